@@ -15,7 +15,7 @@ class Use(Struct):
     name: str
     count: int
     sessions: int
-    last_used: datetime | None
+    last_used_at: datetime | None
 
 
 class ToolUse(Use):

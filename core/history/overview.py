@@ -20,8 +20,8 @@ class Well(Struct):
     path: str
     agents: list[str]
     sessions: int
-    size: int
-    last_active: datetime | None
+    bytes: int
+    last_active_at: datetime | None
     exists: bool
     worktree: bool
     project: str | None
@@ -33,10 +33,10 @@ class HistorySummary(Struct):
     indexed: bool = False
     current: bool = False
     """No transcript has changed since `updated`."""
-    updated: datetime | None = None
+    updated_at: datetime | None = None
     sessions: int = 0
     project_sessions: int = 0
-    last_active: datetime | None = None
+    last_active_at: datetime | None = None
     """In the project, if one was given."""
     archived_files: int = 0
     archived_bytes: int = 0
@@ -78,11 +78,11 @@ def history_summary(ctx: Context, project: Path | None = None) -> HistorySummary
     with existing_index(ctx) as index:
         if index:
             summary.indexed, summary.current = True, is_current(ctx, index)
-            summary.updated, summary.sessions = as_time(index.state("updated")), session_count(index, Scope())
+            summary.updated_at, summary.sessions = as_time(index.state("updated")), session_count(index, Scope())
             scope = Scope(project=str(project) if project else None)
             where, values = scope.where(time="started")
             latest = index.db.execute(f"SELECT max(ended) FROM sessions WHERE {where}", values).fetchone()[0]
-            summary.project_sessions, summary.last_active = session_count(index, scope), as_time(latest)
+            summary.project_sessions, summary.last_active_at = session_count(index, scope), as_time(latest)
             summary.unknown_records = unknown_records(index)
             summary.warnings = skipped_files(index) + problem_warnings(index)
     return summary

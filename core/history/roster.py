@@ -34,7 +34,7 @@ class LiveAgent(Struct):
     well: str | None
     pid: int | None = None
     job: str | None = None
-    last_active: datetime | None = None
+    last_active_at: datetime | None = None
     title: str | None = None
     requests: int = 0
     cost_usd: float | None = None
@@ -75,9 +75,9 @@ def list_agents(index: Index, prices: Prices, scope: Scope, now: datetime) -> tu
             files = index.column("SELECT id FROM files WHERE session = ?", session.id)
             agent.title, agent.requests = session.title, session.requests
             agent.cost_usd = prices.total([r for file in files for r in file_requests(index, file, session.id)])
-            agent.last_active = max(filter(None, [agent.last_active, session.ended]), default=None)
-    agents = [agent for agent in agents if scope.covers(agent.agent, agent.well, agent.last_active)]
-    agents.sort(key=lambda agent: (not agent.running, -agent.last_active.timestamp() if agent.last_active else 0))
+            agent.last_active_at = max(filter(None, [agent.last_active_at, session.ended_at]), default=None)
+    agents = [agent for agent in agents if scope.covers(agent.agent, agent.well, agent.last_active_at)]
+    agents.sort(key=lambda agent: (not agent.running, -agent.last_active_at.timestamp() if agent.last_active_at else 0))
     return agents, warnings
 
 

@@ -31,12 +31,12 @@ class Session(Struct):
     """The main checkout if the well is a worktree, otherwise the well."""
     branch: str | None
     title: str
-    started: datetime | None
-    ended: datetime | None
+    started_at: datetime | None
+    ended_at: datetime | None
     prompts: int
     requests: int
     tool_calls: int
-    size: int
+    bytes: int
     live: bool
     """False once only the archive has it."""
     first_prompt: str

@@ -56,7 +56,7 @@ class Workflow(Struct):
     phases: list[str]
     requests: int
     cost_usd: float | None
-    agents: list[Spawn]
+    spawns: list[Spawn]
 
 
 class _Meta(Struct, rename="camel"):

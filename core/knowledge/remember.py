@@ -24,7 +24,7 @@ def remember(draft: Draft, record_id: str, inputs: list[dict[str, Any]]) -> list
     added = [_memory(values, record_id, position, draft.timestamp) for position, values in enumerate(inputs, 1)]
     text = draft.text(MEMORY_FILE)
     if isinstance(problem := read_memories(draft.project.knowledge_folder), Problem):
-        raise UserError("damaged-state", f".notra/{MEMORY_FILE}: {problem.message}", "Nothing was written.")
+        raise UserError("state-damaged", f".notra/{MEMORY_FILE}: {problem.message}", "Nothing was written.")
     state = msgspec.json.decode((text or "").strip() or "{}")
     others = [memory for memory in state.get("memories", []) if memory.get("session_id") != record_id]
     state |= {"updated_at": draft.timestamp, "memories": [*others, *added][-MEMORIES_KEPT:]}

@@ -75,7 +75,7 @@ def observe(ctx: Context, project: Project, prefix: str) -> Work:
                     new_lines.setdefault(name, [])
     if not new_lines:
         warnings.append(f"The session changed no file in {project.root}.")
-    return Work(session.id, (session.started or ctx.now()).date(), task[:_TASK_LENGTH], new_lines, warnings)
+    return Work(session.id, (session.started_at or ctx.now()).date(), task[:_TASK_LENGTH], new_lines, warnings)
 
 
 def judge_adoptions(task: Task, knowledge: Knowledge, root: Path, work: Work, warnings: list[str]) -> dict[str, bool]:

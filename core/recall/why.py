@@ -46,7 +46,7 @@ class Origin(Struct):
     evidence: Evidence
     """A recorded edit, a shell command that led to the commit, the command that committed, or a trailer."""
     path: Path | None = None
-    lines: list[Lines] = []
+    ranges: list[Lines] = []
 
 
 class _Credit(Struct):
@@ -114,7 +114,7 @@ class Why:
             first = written[0][1]
             sha = next((blame.commits[number].sha for number, _ in written if number in blame.commits), None)
             origins.append(origin := self._origin(first.recorded.call.id, first.evidence, sha))
-            origin.path, origin.lines = path, _ranges([number for number, _ in written])
+            origin.path, origin.ranges = path, _ranges([number for number, _ in written])
         return origins
 
     def _credit(self, claim: Claim | None, commit: Commit | None, path: Path, line: str) -> _Credit | None:

@@ -20,7 +20,7 @@ _STATUSES = {
     "forbidden-host": 403,
     "forbidden-origin": 403,
     "bad-write-token": 403,
-    "outside-projects": 403,
+    "unknown-project": 403,
     "no-knowledge": 404,
     "method-not-allowed": 405,
     "too-large": 413,

@@ -95,7 +95,7 @@ class Visit:
         if path.is_relative_to(self.ctx.project().root) or any(map(path.is_relative_to, self.known_projects)):
             return path
         remedy = "Start `pathlore serve` in that project, or use the command line."
-        raise UserError("outside-projects", "That path is not in a project that pathlore knows.", remedy)
+        raise UserError("unknown-project", "That path is not in a project that pathlore knows.", remedy)
 
     def _call(self, cwd: Path, name: str, arguments: Mapping[str, object]) -> Any:
         operation = load_operation(name)

@@ -66,7 +66,7 @@ def test_spawns_and_workflows(recorded):
     codex = [spawn for spawn in spawns if spawn["agent"] == "codex"]
     assert sorted((spawn["requests"], spawn["verified"]) for spawn in codex) == [(1, False)] * 2 + [(2, False)] * 2
     (run,) = recorded.call("workflows")["workflows"]
-    assert (run["name"], run["phases"], len(run["agents"]), run["requests"]) == (
+    assert (run["name"], run["phases"], len(run["spawns"]), run["requests"]) == (
         "review-demo",
         ["Review", "Verify"],
         3,

@@ -215,7 +215,7 @@ def test_damaged_state_is_named_and_never_replaced(shop):
     add(shop, "rule-a")
     shop.write({".notra/state/usage-index.json": '{"rule-a": ', ".notra/state/user-memory.json": "[1"})
     shop.call("crystallize", adopted=["rule-a"])
-    assert shop.error("crystallize", preference="Short").code == "damaged-state"
+    assert shop.error("crystallize", preference="Short").code == "state-damaged"
     assert issues(shop) == [("invalid-node", "state/usage-index.json"), ("invalid-node", "state/user-memory.json")]
     assert (shop.read(".notra/state/usage-index.json"), shop.read(".notra/state/user-memory.json")) == (
         '{"rule-a": ',

@@ -26,7 +26,7 @@ def test_listing_stores_nothing_and_ids_are_stable(shop, home):
     assert shop.suggestions()[0] == first | {"sessions": 2}
     assert shop.git("status", "--porcelain") == ""
     assert shop.call("view")["notes"] == []
-    assert shop.call("suggest", limit=1)["more"] == 1
+    assert shop.call("suggest", limit=1)["total"] == 2
 
 
 def test_an_accepted_note_leads_back_to_its_turn_and_is_not_offered_again(shop):
@@ -88,7 +88,7 @@ def test_one_wrong_id_changes_nothing(shop):
     (found,) = shop.suggestions()
     assert shop.error("suggest", accept=[found["id"]], dismiss=["s-typo"]).code == "no-such-suggestion"
     assert shop.error("suggest", accept=[found["id"]], dismiss=[found["id"]]).code == "usage"
-    assert "needs a terminal" in shop.run("suggest", "-i", code=2).stderr
+    assert "needs a terminal" in shop.run("suggest", "--interactive", code=2).stderr
     assert shop.suggestions() == [found]
 
 
@@ -135,7 +135,9 @@ def test_deciding_on_a_terminal(shop):
     shop.said("Always write tests for parsers", "Never log passwords", "Always run the linter", RULE)
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"what\na\nd\n\nq\n")
-    done = subprocess.run([PATHLORE, "suggest", "-i"], cwd=shop.root, stdin=terminal, capture_output=True, timeout=60)
+    done = subprocess.run(
+        [PATHLORE, "suggest", "--interactive"], cwd=shop.root, stdin=terminal, capture_output=True, timeout=60
+    )
     os.close(keyboard)
     os.close(terminal)
     assert b"2 suggestions left" in done.stdout

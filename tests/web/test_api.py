@@ -64,7 +64,7 @@ def test_no_request_writes_or_reads_a_file(sample, site, tmp_path):
         *(f"view?path={outside}", "view?path=../missing", "view?path=link", "ls?path=~", f"status?root={tmp_path}"),
         *("why?target=link:1", "why?target=link%23L1", "why?root=src&target=../link:1", "preflight?task=x&files=link"),
     ):
-        assert site.request(f"/api/{leaving}").error == (403, "outside-projects"), leaving
+        assert site.request(f"/api/{leaving}").error == (403, "unknown-project"), leaving
     assert site.request(f"/graph?project={tmp_path}").status == 403
     for path in ("/README.md", "/.notra/project-profile.md", "/assets/../app.py", "/assets/%2e%2e/app.py", "/assets/"):
         assert site.request(path).status == 404

@@ -25,7 +25,7 @@ class Agents:
         """The prompt behind each line of a file, or None."""
         found = [None] * len(self.project.read(name).splitlines())
         for origin in self.why(name, limit=1000):
-            for first, last in origin["lines"]:
+            for first, last in origin["ranges"]:
                 found[first - 1 : last] = [origin["prompt"]] * (last - first + 1)
         return found
 

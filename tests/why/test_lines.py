@@ -56,7 +56,7 @@ def test_an_origin_tells_the_turn(project, agents):
         "commit": project.git("rev-parse", "HEAD").strip(),
         "evidence": "edit",
         "path": str(project.root / "retry.py"),
-        "lines": [[6, 6]],
+        "ranges": [[6, 6]],
     }
     assert f"pathlore session {session.id[:8]} --turn 3" in project.run("why", "retry.py:6").stdout
 
@@ -184,14 +184,14 @@ def test_what_real_clients_recorded_on_another_machine(project, agents, home, fo
     shutil.copytree(FIXTURES / folder, home / f".{agent}")
     project.write({"greet.py": "def greet(name):\n    return '你好 ' + name\n"})
     (origin,) = agents.why("greet.py")
-    assert (origin["agent"], origin["lines"]) == (agent, [[1, 2]])
+    assert (origin["agent"], origin["ranges"]) == (agent, [[1, 2]])
     assert "Add a greeting module" in origin["prompt"]
 
 
 def test_targets(project, agents):
     agents.claude(ASK).write("我的 a.py", RETRY)
     for target, lines in {":2": [2, 2], ":2:9": [2, 2], "#L2-L3": [2, 3], ":5-99": [5, 6]}.items():
-        assert agents.why(f"我的 a.py{target}")[0]["lines"] == [lines]
+        assert agents.why(f"我的 a.py{target}")[0]["ranges"] == [lines]
     project.write({"empty.py": "", "logo.png": b"\x89PNG\xff"})
     assert agents.why("empty.py") == []
     refused = {"我的 a.py:0": "usage", "我的 a.py:7": "usage", "我的 a.py:3-2": "usage", ".": "usage", " ": "usage"}

@@ -34,7 +34,7 @@ def _row(live: LiveAgent) -> tuple[str, ...]:
     status = (live.status or "running") if live.running else "not running"
     cost = dollars(live.cost_usd) if live.requests else "-"
     title = live.name or live.title or ""
-    return short_id(live.session), agent, status, folder_name(live.well), when(live.last_active), cost, title
+    return short_id(live.session), agent, status, folder_name(live.well), when(live.last_active_at), cost, title
 
 
 @operation("agents", effect="read", show=show, examples=["", "--all"])

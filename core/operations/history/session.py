@@ -37,7 +37,9 @@ def show(result: Result, args: Args) -> Iterator[Block]:
         yield as_markdown(about, result.events)
         return
     yield Styled(about.title or about.id, "bold")
-    yield Styled(f"{about.id}  {about.agent}  {about.well or ''}  {when(about.started)} to {when(about.ended)}", "dim")
+    yield Styled(
+        f"{about.id}  {about.agent}  {about.well or ''}  {when(about.started_at)} to {when(about.ended_at)}", "dim"
+    )
     for entry in result.events:
         heading = f"Turn {entry.turn}, {when(entry.time)}" if entry.kind == "prompt" else entry.label
         yield from [""] * (entry.kind != "result")

@@ -24,7 +24,7 @@ class Result(Struct):
 
 def show(result: Result, args: Args) -> Iterator[Block]:
     rows = [
-        (Styled(short_id(s.id), "cyan"), when(s.ended), s.agent, folder_name(s.well), f"{s.prompts:,}", _title(s))
+        (Styled(short_id(s.id), "cyan"), when(s.ended_at), s.agent, folder_name(s.well), f"{s.prompts:,}", _title(s))
         for s in result.sessions
     ]
     yield Table(("session", "last active", "agent", "well", "prompts", "title"), rows, ["prompts"])

@@ -25,8 +25,8 @@ class Result(Struct):
     sessions: int
     archive_only_sessions: int
     wells: int
-    first_active: datetime | None
-    last_active: datetime | None
+    first_active_at: datetime | None
+    last_active_at: datetime | None
     lanes: dict[str, int]
     totals: Totals
     transcript_bytes: int
@@ -43,7 +43,7 @@ def show(result: Result, args: Args) -> Iterator[Block]:
     lines = {
         "sessions": f"{result.sessions:,}, of which {result.archive_only_sessions:,} only in the archive",
         "wells": f"{result.wells:,}",
-        "active": f"{when(result.first_active)} to {when(result.last_active)}",
+        "active": f"{when(result.first_active_at)} to {when(result.last_active_at)}",
         "requests": f"{totals.requests:,}, with {tokens:,} tokens; {dollars(totals.cost_usd)} at list prices",
         "lanes": ", ".join(f"{lane} {number:,}" for lane, number in result.lanes.items()) or "-",
         "size": f"transcripts {size(result.transcript_bytes)}, index {size(result.index_bytes)}",
@@ -65,11 +65,11 @@ def stats(ctx: Context, args: Args) -> Result:
             len(sessions),
             sum(not session.live for session in sessions),
             len(wells),
-            min((session.started for session in sessions if session.started), default=None),
-            max((session.ended for session in sessions if session.ended), default=None),
+            min((session.started_at for session in sessions if session.started_at), default=None),
+            max((session.ended_at for session in sessions if session.ended_at), default=None),
             lane_counts(index, scope),
             add_up(index, load_prices(ctx), scope, "model").totals,
-            sum(well.size for well in wells),
+            sum(well.bytes for well in wells),
             index.value("PRAGMA page_count") * index.value("PRAGMA page_size"),
             *archive_totals(ctx),
             unknown_records(index),

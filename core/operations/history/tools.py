@@ -23,12 +23,12 @@ class Result(Struct):
 
 def show(result: Result, args: Args) -> Iterator[Block]:
     numbers = ("uses", "sessions", "errors", "refused")
-    rows = [(*_cells(use), f"{use.errors:,}", f"{use.refused:,}", when(use.last_used)) for use in result.tools]
+    rows = [(*_cells(use), f"{use.errors:,}", f"{use.refused:,}", when(use.last_used_at)) for use in result.tools]
     yield Table(("tool", *numbers, "last used"), rows, numbers)
     for title, uses in (("skill", result.skills), ("command", result.commands)):
         if uses:
             yield ""
-            yield Table((title, *numbers[:2], "last used"), [(*_cells(u), when(u.last_used)) for u in uses], numbers)
+            yield Table((title, *numbers[:2], "last used"), [(*_cells(u), when(u.last_used_at)) for u in uses], numbers)
     if not (result.tools or result.skills or result.commands):
         yield args.nothing("No tool calls found.")
     yield from show_warnings(result.warnings)

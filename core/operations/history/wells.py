@@ -21,7 +21,14 @@ class Result(Struct):
 
 def show(result: Result, args: Args) -> Iterator[Block]:
     rows = [
-        (well.path, ", ".join(well.agents), f"{well.sessions:,}", size(well.size), when(well.last_active), _flags(well))
+        (
+            well.path,
+            ", ".join(well.agents),
+            f"{well.sessions:,}",
+            size(well.bytes),
+            when(well.last_active_at),
+            _flags(well),
+        )
         for well in result.wells
     ]
     yield Table(("well", "agents", "sessions", "size", "last active", "flags"), rows, ["sessions", "size"])

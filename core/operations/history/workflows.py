@@ -23,10 +23,10 @@ class Result(Struct):
 
 def show(result: Result, args: Args) -> Iterator[Block]:
     for run in result.workflows:
-        facts = (run.status or "unfinished", count(len(run.agents), "agent"), duration(run.duration_ms))
+        facts = (run.status or "unfinished", count(len(run.spawns), "agent"), duration(run.duration_ms))
         about = f"  {short_id(run.session)}  {when(run.time)}  {', '.join(facts)}, {dollars(run.cost_usd)}"
         yield Styled(run.name or run.id, "bold"), Styled(about, "dim")
-        for agent in run.agents:
+        for agent in run.spawns:
             usage = f"  {', '.join(agent.models) or '-'}, {count(agent.requests, 'request')}, {dollars(agent.cost_usd)}"
             drift = Styled(f"  drift from {agent.requested_model}" if agent.drift else "", "red")
             yield f"  {agent.phase or '-'}: {agent.description or agent.subagent}", Styled(usage, "dim"), drift

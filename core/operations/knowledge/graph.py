@@ -16,7 +16,7 @@ from core.operations.output import Block, Table, Verbatim
 
 class Args(Arguments):
     root: Root = None
-    format: Annotated[Literal["table", "data", "mermaid", "dot"], option("`data` is notra's graph JSON.")] = "table"
+    format: Annotated[Literal["text", "json", "mermaid", "dot"], option("`json` is notra's graph data.")] = "text"
     around: Annotated[str | None, option("Only this node and its neighbours.", "ID")] = None
     html: Annotated[
         str | None, option("Write the explorer's view as one file that opens offline.", "FILE", alone="graph.html")
@@ -34,7 +34,7 @@ def show(result: Result, args: Args) -> Iterator[Block]:
         yield f"Wrote {count(len(result.nodes), 'node')} to ", result.html
     elif result.text:
         yield Verbatim(result.text)
-    elif args.format == "data":
+    elif args.format == "json":
         yield Verbatim(msgspec.json.format(msgspec.json.encode(result)).decode())
     else:
         rows = []
@@ -56,7 +56,7 @@ EXAMPLES = [
 
 @operation("graph", effect="read", show=show, examples=EXAMPLES)
 def graph(ctx: Context, args: Args) -> Result:
-    """List the nodes and their links, as a table, data, Mermaid, DOT or a web page."""
+    """List the nodes and their links, as a table, JSON, Mermaid, DOT or a web page."""
     project = ctx.project(args.root)
     knowledge = require_knowledge(ctx, project)
     around = require_node(knowledge, args.around).id if args.around else None

@@ -17,7 +17,7 @@ from core.operations.output import Block, Styled
 
 class Args(Arguments):
     path: Annotated[str | None, positional("Only the notes here and below; by default the whole project.")] = None
-    dry_run: Annotated[bool, option("Report, but write nothing.", short="-n")] = False
+    dry_run: Annotated[bool, option("Report, but write nothing.")] = False
 
 
 class Result(Struct):

@@ -135,7 +135,7 @@ def _stores(stores: Stores) -> Iterator[Block]:
         return
     yield _heading("history"), f"{count(history.sessions, 'session')}, {count(history.archived_files, 'archived file')}"
     state = "up to date" if history.current else "transcripts have changed since"
-    yield f"{_INDENT}indexed {_ago(history.updated)}; {state}"
+    yield f"{_INDENT}indexed {_ago(history.updated_at)}; {state}"
     unknown = ", ".join(f"{kind} ({times:,})" for kind, times in history.unknown_records.items())
     yield f"{_INDENT}unknown transcript records: {unknown or 'none'}"
 

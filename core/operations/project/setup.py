@@ -19,7 +19,7 @@ class Args(Arguments):
     ] = ()
     yes: Annotated[bool, option("Do it without asking.", short="-y")] = False
     remove: Annotated[bool, option("Undo it. Notes, knowledge and history are kept.")] = False
-    dry_run: Annotated[bool, option("Only show what would change.", short="-n")] = False
+    dry_run: Annotated[bool, option("Only show what would change.")] = False
 
 
 class Step(Struct):

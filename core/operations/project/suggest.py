@@ -29,7 +29,7 @@ class Args(Arguments):
     root: Root = None
     accept: Annotated[tuple[str, ...], option("Store this suggestion, even if it was dismissed.", "ID")] = ()
     dismiss: Annotated[tuple[str, ...], option("Never offer this suggestion again.", "ID")] = ()
-    interactive: Annotated[bool, option("Go through them, and decide on each.", short="-i")] = False
+    interactive: Annotated[bool, option("Go through them, and decide on each.")] = False
     limit: Annotated[int, Meta(ge=1), option("The most to list.", "N", "-n")] = 20
 
 
@@ -46,7 +46,7 @@ class Accepted(Struct):
 class Result(Struct):
     suggestions: list[Suggestion]
     """Those that still wait."""
-    more: int
+    total: int
     accepted: list[Accepted]
     dismissed: list[str]
     warnings: list[str]
@@ -63,19 +63,21 @@ def show(result: Result, args: Args) -> Iterator[Block]:
         or args.dismiss
         or (args.interactive and (result.accepted or result.dismissed or result.suggestions))
     ):
-        yield Styled(f"{count(len(result.suggestions) + result.more, 'suggestion')} left.", "dim")
+        yield Styled(f"{count(result.total, 'suggestion')} left.", "dim")
     elif not result.suggestions:
         yield "Nothing to suggest from this project's history."
     else:
         for suggestion in result.suggestions:
             yield from _blocks(suggestion)
             yield ""
-        if result.more:
-            yield Styled(f"{result.more:,} more: raise --limit.", "dim")
-        yield Styled("Nothing is stored yet. Use --accept ID or --dismiss ID, or go through them with -i.", "dim")
+        if more := result.total - len(result.suggestions):
+            yield Styled(f"{more:,} more: raise --limit.", "dim")
+        yield Styled("Nothing is stored yet. Use --accept ID or --dismiss ID, or --interactive.", "dim")
 
 
-@operation("suggest", effect="write", show=show, examples=["", "-i", "--accept s-3f9a01c2 --dismiss s-77b0e4d1"])
+@operation(
+    "suggest", effect="write", show=show, examples=["", "--interactive", "--accept s-3f9a01c2 --dismiss s-77b0e4d1"]
+)
 def suggest(ctx: Context, args: Args) -> Result:
     """Propose notes and practices from this project's agent history.
 
@@ -101,7 +103,7 @@ def suggest(ctx: Context, args: Args) -> Result:
         if answer != "skip":
             _decide(ctx, project, proposal, "accepted" if answer == "accept" else "dismissed", result)
     waiting = [proposal.suggestion for proposal in proposals if not proposal.is_decided]
-    result.suggestions, result.more = waiting[: args.limit], len(waiting[args.limit :])
+    result.suggestions, result.total = waiting[: args.limit], len(waiting)
     return result
 
 

@@ -30,7 +30,7 @@ _SHOWN_RANGES = 6
 class Args(Arguments):
     target: Annotated[str, positional("PATH, PATH:LINE, PATH:A-B, a commit, or a Claude-Session trailer.")]
     limit: Limit = 20
-    root: Annotated[str | None, option("The folder in which to look for the path or commit.", "FOLDER")] = None
+    root: Annotated[str | None, option("The folder in which to look for the path or commit.", "DIR")] = None
 
 
 class Result(Struct):
@@ -38,7 +38,8 @@ class Result(Struct):
     """Best first."""
     committed_in: list[Origin] = []
     """For lines that no session is known to have written: the turns that committed them."""
-    more: int = 0
+    total: int = 0
+    """Of origins, before the limit."""
     warnings: list[str] = []
 
 
@@ -48,8 +49,8 @@ def show(result: Result, args: Args) -> Iterator[Block]:
     for number, origin in enumerate([*result.origins, *result.committed_in]):
         yield from [""] * bool(number or not result.origins)
         yield from _origin_blocks(origin)
-    if result.more:
-        yield Styled(f"\n…and {count(result.more, 'more turn')}; --limit shows them.", "dim")
+    if more := result.total - len(result.origins):
+        yield Styled(f"\n…and {count(more, 'more turn')}; --limit shows them.", "dim")
     if first := next(iter([*result.origins, *result.committed_in]), None):
         yield Styled(f"\nRead the turn: pathlore session {short_id(first.session)} --turn {first.turn}", "dim")
     yield from show_warnings(result.warnings)
@@ -58,7 +59,7 @@ def show(result: Result, args: Args) -> Iterator[Block]:
 def _origin_blocks(origin: Origin) -> Iterator[Block]:
     heading: tuple[Span, ...] = (Styled("committed", "bold"), " in ")
     if origin.path:
-        ranges = [*map(format_lines, origin.lines[:_SHOWN_RANGES]), *["…"] * (len(origin.lines) > _SHOWN_RANGES)]
+        ranges = [*map(format_lines, origin.ranges[:_SHOWN_RANGES]), *["…"] * (len(origin.ranges) > _SHOWN_RANGES)]
         heading = (origin.path, Styled(f":{','.join(ranges)}", "bold"), " written in ")
     writer = f"{origin.agent} subagent" if origin.subagent else origin.agent
     facts = [when(origin.time), writer, origin.model, origin.commit and f"commit {origin.commit[:9]}"]
@@ -85,7 +86,7 @@ def why(ctx: Context, args: Args) -> Result:
         ctx = ctx.replace(cwd=ctx.path(args.root))
     path, lines = _place(ctx, args.target)
     result = _of_lines(ctx, path, lines) if path.exists() else _of_commit(ctx, args.target.strip(), path)
-    result.origins, result.more = result.origins[: args.limit], max(len(result.origins) - args.limit, 0)
+    result.origins, result.total = result.origins[: args.limit], len(result.origins)
     return result
 
 
