@@ -15,7 +15,7 @@ from core.base.errors import UserError, explain_os_error
 from core.base.files import stamp
 from core.base.findings import Finding
 from core.knowledge.findings import node_findings
-from core.knowledge.index import open_index
+from core.knowledge.index.nodes import open_index
 from core.knowledge.node import is_initialized
 from core.notes.findings import unreadable_notes
 from core.notes.notebook import Notebook, open_notebook

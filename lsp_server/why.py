@@ -30,7 +30,7 @@ from lsp_server.positions import selected_lines
 from lsp_server.server import Server
 
 if TYPE_CHECKING:
-    from core.recall.why import Origin
+    from core.recall.why.origins import Origin
 
 REFRESH_SECONDS = 30
 FIRST_WAIT_SECONDS = 0.5
@@ -147,7 +147,7 @@ def _origins(server: Server, path: Path, lines: Lines) -> "list[Origin]":
     origins = []
     with suppress(UserError), existing_index(ctx) as index:
         if index:
-            from core.recall.why import Why
+            from core.recall.why.origins import Why
 
             wanted = (lines[0], min(lines[1], len(text)))
             origins = Why(index, server.session.project(path)).of_lines(path, "\n".join(text), wanted)

@@ -51,7 +51,7 @@ def _sync(ctx: Context) -> None:
 
 def _stock(ctx: Context) -> None:
     from core.hooks.cards import stock_shelf
-    from core.recall.preflight import run_preflight
+    from core.recall.preflight.run import run_preflight
 
     project = find_project(ctx.cwd)
     stock_shelf(ctx, project)

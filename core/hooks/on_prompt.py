@@ -17,14 +17,14 @@ from core.hooks.named_paths import spelled_paths
 from core.hooks.on_start import IN_FULL, standing_rules
 from core.hooks.session import Session, open_session
 from core.install.hook_log import short_digest
-from core.knowledge.index import open_index
+from core.knowledge.index.nodes import open_index
 from core.knowledge.node import is_initialized
 from core.notes.notebook import open_notebook
-from core.recall.preflight import run_preflight
-from core.recall.preflight_files import named_files
-from core.recall.preflight_items import Item, LeftOut
-from core.recall.preflight_markdown import MIN_BUDGET, markdown
-from core.recall.preflight_task import Task, read_task
+from core.recall.preflight.files import named_files
+from core.recall.preflight.items import Item, LeftOut
+from core.recall.preflight.markdown import MIN_BUDGET, markdown
+from core.recall.preflight.run import run_preflight
+from core.recall.preflight.task import Task, read_task
 
 _MAX_PATHS = 10
 _MAX_WORDS = 2000

@@ -4,7 +4,7 @@ from typing import Any
 
 from core.base.terms import is_ideographic, terms
 from core.knowledge.crystallize import DEFAULT_EVIDENCE
-from core.knowledge.index_words import is_everyday, stem, stems
+from core.knowledge.index.words import is_everyday, stem, stems
 from core.knowledge.layout import slug
 from core.knowledge.task import Task
 

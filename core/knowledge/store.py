@@ -4,7 +4,7 @@ from core.base.context import Context
 from core.base.errors import UserError
 from core.base.project import Project
 from core.base.text import one_line
-from core.knowledge.index import open_index
+from core.knowledge.index.nodes import open_index
 from core.knowledge.model import Knowledge
 from core.knowledge.node import Node, is_initialized
 

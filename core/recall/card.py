@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from core.base.context import Context
 from core.base.project import Project
 from core.knowledge.agent_rules import Reader, rules_covering
-from core.knowledge.index import open_index
+from core.knowledge.index.nodes import open_index
 from core.knowledge.node import is_initialized
 from core.notes.entries import Entry, entry_at
 from core.notes.notebook import Notebook

@@ -21,13 +21,13 @@ from core.history.freshness import current_index
 from core.history.index import Index
 from core.history.sessions import calls_with_results, find_session, session_events
 from core.knowledge.globs import matches_globs
-from core.knowledge.index_words import is_distinctive, is_everyday, stems
+from core.knowledge.index.words import is_distinctive, is_everyday, stems
 from core.knowledge.layout import short_hash, slug
 from core.knowledge.model import Knowledge
 from core.knowledge.node import Node
 from core.knowledge.rules import RuleBook
 from core.knowledge.task import Task
-from core.recall.why_places import MAX_FILE_BYTES, exists_here, relative_path
+from core.recall.why.places import MAX_FILE_BYTES, exists_here, relative_path
 
 _TASK_LENGTH = 2000
 _IN_PLACE = r"(?:\b(?:sed|perl)\b[^|;&\n]* -\w*i|\b(?:mv|rm)\b)(?:'[^']*'|\"[^\"]*\"|[^|;&\n])*|>>? *[^\s|;&]+"

@@ -18,8 +18,8 @@ from product import Editor, Product
 LEAN_CALL = """
 import sys
 from core.base.context import Context
-from core.recall.preflight import run_preflight
-from core.recall.preflight_markdown import markdown
+from core.recall.preflight.run import run_preflight
+from core.recall.preflight.markdown import markdown
 ctx = Context.from_environment()
 assert markdown(run_preflight(ctx, ctx.project(), sys.argv[1], hints=False))
 """

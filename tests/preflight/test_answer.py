@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from core.recall.preflight import run_preflight
-from core.recall.preflight_markdown import estimate_tokens, markdown
+from core.recall.preflight.markdown import estimate_tokens, markdown
+from core.recall.preflight.run import run_preflight
 from tests.preflight.stores import PROFILE, found, node
 from tests.support import FIXTURES
 

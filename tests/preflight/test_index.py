@@ -12,11 +12,11 @@ from contextlib import closing
 import msgspec
 import pytest
 
-from core.knowledge import index as index_module
-from core.knowledge.index import open_index
-from core.knowledge.index_file import FORMAT
-from core.knowledge.index_postings import Posting
-from core.recall.preflight import run_preflight
+from core.knowledge.index import nodes as index_module
+from core.knowledge.index.file import FORMAT
+from core.knowledge.index.nodes import open_index
+from core.knowledge.index.postings import Posting
+from core.recall.preflight.run import run_preflight
 from tests.preflight.stores import PROFILE, found, node, unrelated_practices
 from tests.support import PATHLORE
 

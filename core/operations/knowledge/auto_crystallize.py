@@ -27,7 +27,7 @@ from core.operations.knowledge.task_input import (
     show_crystallized,
 )
 from core.operations.output import Block
-from core.recall.preflight import run_preflight
+from core.recall.preflight.run import run_preflight
 
 
 class Args(TaskArguments):

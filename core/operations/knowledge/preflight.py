@@ -8,9 +8,9 @@ from core.base.context import Context
 from core.base.errors import UsageError
 from core.operations.declare import Arguments, Root, operation, option, positional
 from core.operations.output import Block, Styled
-from core.recall.preflight import DEFAULT_BUDGET, DEFAULT_LIMIT, run_preflight
-from core.recall.preflight_items import Answer, Item
-from core.recall.preflight_markdown import MIN_BUDGET, describe_left_out, labels, markdown, places
+from core.recall.preflight.items import Answer, Item
+from core.recall.preflight.markdown import MIN_BUDGET, describe_left_out, labels, markdown, places
+from core.recall.preflight.run import DEFAULT_BUDGET, DEFAULT_LIMIT, run_preflight
 
 MAX_TASK_BYTES = 4 * 2**20
 

@@ -17,9 +17,9 @@ from core.notes.placing import Sources
 from core.operations.declare import Arguments, operation, option, positional
 from core.operations.history.common import Limit, short_id, show_warnings, when
 from core.operations.output import Block, Span, Styled
-from core.recall.why import Origin, Why
-from core.recall.why_git import Blame, Commit, blame, find_commit, remote_session
-from core.recall.why_places import MAX_FILE_BYTES
+from core.recall.why.git import Blame, Commit, blame, find_commit, remote_session
+from core.recall.why.origins import Origin, Why
+from core.recall.why.places import MAX_FILE_BYTES
 
 MOST_LINES = 10_000
 

@@ -11,8 +11,8 @@ from core.history.overview import list_wells
 from core.history.scope import Scope
 from core.history.sessions import find_session
 from core.library.git import git_answer
-from core.recall.why import Origin, Why
-from core.recall.why_git import find_commit
+from core.recall.why.git import find_commit
+from core.recall.why.origins import Origin, Why
 from core.web.visit import Page, Visit
 from core.web.wording import session_url
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from core.history.edit_lines import file_name, line_keys
 from core.history.edit_lookup import EditLookup, RecordedCall, Sighting
 from core.history.edits import Edit
-from core.recall.why_align import DISTINCTIVE, NEAR, Code, weight
-from core.recall.why_overlays import ALONE, Overlay
-from core.recall.why_places import Places
+from core.recall.why.align import DISTINCTIVE, NEAR, Code, weight
+from core.recall.why.overlays import ALONE, Overlay
+from core.recall.why.places import Places
 
 
 class Memory:

@@ -7,19 +7,19 @@ from core.base.context import Context
 from core.base.errors import UserError
 from core.base.project import Project
 from core.base.text import one_line
-from core.knowledge.index import open_index
-from core.knowledge.index_postings import Source, number_of
+from core.knowledge.index.nodes import open_index
+from core.knowledge.index.postings import Source, number_of
 from core.knowledge.memory import recent_preferences
 from core.knowledge.node import is_initialized
 from core.notes.notebook import Notebook, open_notebook
-from core.recall.preflight_files import FileNames, named_files
-from core.recall.preflight_history import earlier_sessions
-from core.recall.preflight_items import Answer, Item, LeftOut, Mode, node_item, note_item
-from core.recall.preflight_leads import arrange, from_matches, nodes_in_hand, notes_in_hand, with_rules
-from core.recall.preflight_markdown import fit
-from core.recall.preflight_rank import search
-from core.recall.preflight_sources import NODES, NOTES, node_source, note_source
-from core.recall.preflight_task import read_task
+from core.recall.preflight.files import FileNames, named_files
+from core.recall.preflight.history import earlier_sessions
+from core.recall.preflight.items import Answer, Item, LeftOut, Mode, node_item, note_item
+from core.recall.preflight.leads import arrange, from_matches, nodes_in_hand, notes_in_hand, with_rules
+from core.recall.preflight.markdown import fit
+from core.recall.preflight.rank import search
+from core.recall.preflight.sources import NODES, NOTES, node_source, note_source
+from core.recall.preflight.task import read_task
 
 DEFAULT_LIMIT = 5
 DEFAULT_BUDGET = 800

@@ -10,11 +10,11 @@ from core.base.context import Context
 from core.base.project import Project
 from core.base.text import one_line
 from core.history.index import Index, existing_index
-from core.knowledge.index_postings import Document, postings_of
-from core.knowledge.index_words import is_distinctive, is_everyday, is_pair, size
-from core.recall.preflight_gate import judge
-from core.recall.preflight_items import Item
-from core.recall.preflight_task import Task
+from core.knowledge.index.postings import Document, postings_of
+from core.knowledge.index.words import is_distinctive, is_everyday, is_pair, size
+from core.recall.preflight.gate import judge
+from core.recall.preflight.items import Item
+from core.recall.preflight.task import Task
 
 MOST_SESSIONS = 2
 

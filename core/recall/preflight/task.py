@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from core.base.files import split_lines
 from core.base.terms import terms
-from core.knowledge.index_words import compounds, is_everyday, is_pair, stem
+from core.knowledge.index.words import compounds, is_everyday, is_pair, stem
 
 T = TypeVar("T")
 

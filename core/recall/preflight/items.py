@@ -7,13 +7,13 @@ from msgspec import Struct
 
 from core.anchors.anchor import Lines, Status
 from core.base.text import one_line
-from core.knowledge.index import KnowledgeIndex
-from core.knowledge.index_evidence import evidence_status
+from core.knowledge.index.evidence import evidence_status
+from core.knowledge.index.nodes import KnowledgeIndex
 from core.knowledge.model import Knowledge
 from core.knowledge.node import Node
 from core.notes.note import Note
 from core.notes.notebook import Notebook
-from core.recall.preflight_sources import split_note
+from core.recall.preflight.sources import split_note
 
 Mode = Literal["no-knowledge", "knowledge-hit", "needs-project-scan"]
 

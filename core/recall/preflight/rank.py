@@ -10,7 +10,7 @@ from math import log
 
 from msgspec import Struct
 
-from core.knowledge.index_postings import (
+from core.knowledge.index.postings import (
     TOTALS,
     UNIT,
     Card,
@@ -21,9 +21,9 @@ from core.knowledge.index_postings import (
     read_postings,
     update,
 )
-from core.knowledge.index_words import is_everyday
-from core.recall.preflight_gate import Verdict, judge
-from core.recall.preflight_task import Task
+from core.knowledge.index.words import is_everyday
+from core.recall.preflight.gate import Verdict, judge
+from core.recall.preflight.task import Task
 
 CANDIDATES = 100
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import Stemmer  # type: ignore[import-not-found]
 
 from core.base.terms import terms
-from core.knowledge.index_vocabulary import COMMON_WORDS, EVERYDAY_WORDS, FUNCTION_CHARACTERS, FUNCTION_WORDS
+from core.knowledge.index.vocabulary import COMMON_WORDS, EVERYDAY_WORDS, FUNCTION_CHARACTERS, FUNCTION_WORDS
 
 STEMMER_VERSION: str = Stemmer.version()
 

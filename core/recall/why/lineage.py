@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from core.history.edit_lines import file_name, file_term, line_keys, line_term, written_by
 from core.history.edit_lookup import EditLookup, Row
-from core.recall.why_align import DISTINCTIVE, Code, weight
-from core.recall.why_overlays import ALONE, Overlay
-from core.recall.why_places import Places
+from core.recall.why.align import DISTINCTIVE, Code, weight
+from core.recall.why.overlays import ALONE, Overlay
+from core.recall.why.places import Places
 
 _SAMPLED_LINES = 32
 _RIVAL_CALLS = 6

@@ -8,8 +8,8 @@ from core.history.edit_lines import file_name, line_keys, written_by
 from core.history.edit_lookup import EditLookup, RecordedCall
 from core.history.index import json_list
 from core.history.trace import commits_in
-from core.recall.why_align import DISTINCTIVE, weight
-from core.recall.why_git import Commit
+from core.recall.why.align import DISTINCTIVE, weight
+from core.recall.why.git import Commit
 
 SAME_MOMENT = 120_000
 """Milliseconds by which git's clock and a transcript's may differ."""

@@ -7,8 +7,8 @@ from functools import cached_property
 from core.history.edit_lines import file_term, line_keys, written_by
 from core.history.edit_lookup import EditLookup, RecordedCall, Row
 from core.history.edits import Edit
-from core.recall.why_align import Code, align, introduced, weight
-from core.recall.why_places import Places
+from core.recall.why.align import Code, align, introduced, weight
+from core.recall.why.places import Places
 
 ALONE = 24
 """The weight that speaks for itself in the same file, even where the rest of the edit is gone."""

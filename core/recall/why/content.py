@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from core.history.edit_lines import file_name, line_term, word_terms, written_by
 from core.history.edit_lookup import EditLookup, RecordedCall, Row
-from core.recall.why_align import DISTINCTIVE, NEAR, Code, support, weight
-from core.recall.why_carried import Memory
-from core.recall.why_lineage import Lineage
-from core.recall.why_overlays import ALONE, BLOCK, Overlay, Overlays
-from core.recall.why_places import Kinship, Places
+from core.recall.why.align import DISTINCTIVE, NEAR, Code, support, weight
+from core.recall.why.carried import Memory
+from core.recall.why.lineage import Lineage
+from core.recall.why.overlays import ALONE, BLOCK, Overlay, Overlays
+from core.recall.why.places import Kinship, Places
 
 _RARE = 4
 """If no more calls hold a line, all are read. Otherwise this file's come first, then those with its neighbours."""

@@ -13,8 +13,8 @@ from msgspec import Struct, msgpack
 
 from core.base.sqlite import transaction
 from core.base.terms import terms
-from core.knowledge.index_file import digest, store_version, stored_version
-from core.knowledge.index_words import STEMMER_VERSION, compounds, size, stem, stems
+from core.knowledge.index.file import digest, store_version, stored_version
+from core.knowledge.index.words import STEMMER_VERSION, compounds, size, stem, stems
 
 UNIT = 40
 """What 1.0 is stored as."""

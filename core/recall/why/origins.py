@@ -15,12 +15,12 @@ from core.history.account import Accounts, Moment
 from core.history.edit_lookup import EditLookup, RecordedCall
 from core.history.index import Index
 from core.history.scope import as_time
-from core.recall import why_git
-from core.recall.why_align import Code, code_of
-from core.recall.why_commits import SAME_MOMENT, CommitRoute
-from core.recall.why_content import Claim, ContentRoute
-from core.recall.why_git import Blame, Commit
-from core.recall.why_places import Places
+from core.recall.why import git as why_git
+from core.recall.why.align import Code, code_of
+from core.recall.why.commits import SAME_MOMENT, CommitRoute
+from core.recall.why.content import Claim, ContentRoute
+from core.recall.why.git import Blame, Commit
+from core.recall.why.places import Places
 
 EXCERPT = 1500
 MOST_COMMIT_LINES = 2000

@@ -5,8 +5,8 @@ from typing import Literal
 
 from core.base.files import stamp
 from core.knowledge.evidence import EvidencePolicy
-from core.knowledge.index import KnowledgeIndex
-from core.knowledge.index_file import digest
+from core.knowledge.index.file import digest
+from core.knowledge.index.nodes import KnowledgeIndex
 from core.knowledge.node import Node
 
 

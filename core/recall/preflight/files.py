@@ -12,8 +12,8 @@ from pathlib import Path
 from core.base.files import path_within
 from core.base.git import git_paths
 from core.knowledge.evidence import EvidencePolicy
-from core.knowledge.index_words import is_everyday, stems
-from core.recall.preflight_task import Task
+from core.knowledge.index.words import is_everyday, stems
+from core.recall.preflight.task import Task
 
 _HINTS = 5
 _LISTING_SECONDS = 10

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from core.knowledge.index_postings import Document, Source
+from core.knowledge.index.postings import Document, Source
 from core.knowledge.model import Knowledge
 from core.notes.note import Note
 from core.notes.notebook import Notebook

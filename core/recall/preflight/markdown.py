@@ -7,7 +7,7 @@ from msgspec import structs
 
 from core.base.text import count, estimate_tokens, markdown_code, markdown_text, short_path
 from core.notes.note import format_lines
-from core.recall.preflight_items import Answer, Item, LeftOut
+from core.recall.preflight.items import Answer, Item, LeftOut
 
 MIN_BUDGET = 100
 

@@ -9,9 +9,9 @@ from core.knowledge.globs import matches_globs
 from core.knowledge.model import Knowledge
 from core.knowledge.node import Node
 from core.notes.notebook import Notebook
-from core.recall.preflight_rank import Match
-from core.recall.preflight_sources import NODES, NOTES
-from core.recall.preflight_task import Task
+from core.recall.preflight.rank import Match
+from core.recall.preflight.sources import NODES, NOTES
+from core.recall.preflight.task import Task
 
 # The best match of the task's words scores 1.
 _GOVERNS_FILE, _ON_FILE, _ON_FOLDER = 0.9, 0.6, 0.3

@@ -15,7 +15,7 @@ from core.base.context import Context
 from core.base.files import Stamp, stamp, stamp_all
 from core.base.project import Project
 from core.base.sqlite import transaction
-from core.knowledge.index_file import IndexFile, digest
+from core.knowledge.index.file import IndexFile, digest
 from core.knowledge.memory import MEMORY_FILE
 from core.knowledge.model import Knowledge
 from core.knowledge.node import NODE_FOLDERS, Node, Problem, node_files, read_node
