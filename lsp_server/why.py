@@ -166,15 +166,15 @@ def _refresh(ctx: Context) -> None:
         with existing_index(ctx) as index:
             if index and is_current(ctx, index):
                 return
-        from core.history.indexer import update_index
+        from core.history.indexing.indexer import update_index
 
         update_index(ctx, wait=False)
 
 
 def _turn_page(ctx: Context, wanted: _TurnArguments) -> tuple[str, str]:
     from core.history.freshness import current_index
+    from core.history.reports.transcript import as_markdown, entries
     from core.history.sessions import find_session, turn_events
-    from core.history.transcript import as_markdown, entries
 
     with current_index(ctx) as index:
         session = find_session(index, wanted.session)

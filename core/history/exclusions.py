@@ -72,7 +72,7 @@ def session_of(file: SourceFile) -> str | None:
 
 
 def _opening(file: SourceFile) -> tuple[str | None, str | None]:
-    from core.history.reading import Cursor, new_reader, read_lines
+    from core.history.agents.reading import Cursor, new_reader, read_lines
     from core.history.streams import open_content
 
     reader = new_reader(file)

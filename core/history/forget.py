@@ -10,10 +10,10 @@ from msgspec import Struct
 from core.base.context import Context
 from core.base.errors import UserError
 from core.base.files import read_text, write_atomically
-from core.history.archive import Archive, permitted_lines, writable_archive
+from core.history.archive.mirror import Archive, permitted_lines, writable_archive
 from core.history.exclusions import Exclusions, forgotten_copies, session_of
 from core.history.index import Index, json_list
-from core.history.indexer import erase_remains, update_index
+from core.history.indexing.indexer import erase_remains, update_index
 from core.history.sessions import unique_id
 from core.history.sources import SourceFile, archived_sources, forgotten_copies_file, forgotten_file, live_sources, scan
 

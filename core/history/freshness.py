@@ -30,7 +30,7 @@ def current_index(ctx: Context, *, quick: bool = False) -> Iterator[Index]:
         if index and is_current(ctx, index, quick=quick):
             yield index
             return
-    from core.history.indexer import fill_temporary_index, update_index
+    from core.history.indexing.indexer import fill_temporary_index, update_index
 
     try:
         updated = update_index(ctx, wait=False)

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from msgspec import Struct
 
-from core.history.usage import Row
+from core.history.reports.usage import Row
 from core.operations.history.common import dollars
 from core.web.wording import compact
 

@@ -9,10 +9,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from core.history import extract, freshness, indexer, reading, workers
+from core.history import freshness
+from core.history.agents import reading
 from core.history.index import existing_index, index_file
+from core.history.indexing import extract, indexer, workers
 from core.history.lock import exclusive
-from core.history.overview import history_summary
+from core.history.reports.overview import history_summary
 from core.history.schema import FORMAT, WORD_TABLES
 from core.history.sessions import session_events
 from tests.support import FIXTURES

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from core.history import search
+from core.history.reports import search
 
 TEXTS = [
     "We use exponential backoff for the retry queue",

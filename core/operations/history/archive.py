@@ -7,7 +7,7 @@ from msgspec import field, structs
 from core.base.context import Context
 from core.base.errors import UsageError
 from core.base.text import count
-from core.history.archive import ArchiveReport, archive_totals, update_archive, verify_archive
+from core.history.archive.mirror import ArchiveReport, archive_totals, update_archive, verify_archive
 from core.history.sources import archive_folder
 from core.operations.declare import Arguments, operation, option
 from core.operations.history.common import show_warnings, size
@@ -62,7 +62,7 @@ def archive(ctx: Context, args: Args) -> Result:
     """
     folder = archive_folder(ctx)
     if args.restore is not None:
-        from core.history.restore import restore_session
+        from core.history.archive.restore import restore_session
 
         if args.verify or not args.restore.strip():
             raise UsageError("`--restore` takes a session id, and no `--verify`.", "Run one after the other.")

@@ -8,7 +8,7 @@ from core.base.errors import UserError
 from core.base.text import count
 from core.history.forget import forget_sessions, plan_forgetting
 from core.history.freshness import current_index
-from core.history.indexer import update_index
+from core.history.indexing.indexer import update_index
 from core.install.hook_log import forget_hook_state
 from core.operations.declare import Arguments, operation, option
 from core.operations.history.common import SessionId

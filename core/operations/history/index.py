@@ -3,7 +3,7 @@ from typing import Annotated
 
 from core.base.context import Context
 from core.base.text import count
-from core.history.indexer import IndexReport, update_index
+from core.history.indexing.indexer import IndexReport, update_index
 from core.operations.declare import Arguments, operation, option
 from core.operations.history.common import NO_SESSIONS, show_warnings, size
 from core.operations.output import Block

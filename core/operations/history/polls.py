@@ -5,8 +5,8 @@ from msgspec import Struct
 from core.base.context import Context
 from core.base.text import count
 from core.history.freshness import current_index
-from core.history.polls import Polling, list_polling
-from core.history.prices import load_prices
+from core.history.reports.polls import Polling, list_polling
+from core.history.reports.prices import load_prices
 from core.operations.declare import operation
 from core.operations.history.common import Filters, dollars, short_id, show_warnings
 from core.operations.output import Block, Table

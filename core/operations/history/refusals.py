@@ -8,7 +8,7 @@ from core.base.context import Context
 from core.base.text import count, one_line
 from core.history.events import Cause
 from core.history.freshness import current_index
-from core.history.refusals import Refusal, list_refusals, refusals_in_files
+from core.history.reports.refusals import Refusal, list_refusals, refusals_in_files
 from core.operations.declare import operation, option, positional
 from core.operations.history.common import Filters, Limit, short_id, show_warnings, when
 from core.operations.output import Block, Table

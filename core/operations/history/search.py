@@ -4,10 +4,10 @@ from typing import Annotated
 
 from core.base.context import Context
 from core.base.errors import UsageError
-from core.history import search as searching
 from core.history.events import Lane
 from core.history.freshness import current_index
-from core.history.search import DEFAULT_LANES, RANKED, Found, Hit
+from core.history.reports import search as searching
+from core.history.reports.search import DEFAULT_LANES, RANKED, Found, Hit
 from core.history.sessions import find_session
 from core.operations.declare import operation, option, positional
 from core.operations.history.common import Filters, Limit, folder_name, short_id, show_warnings, when

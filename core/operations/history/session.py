@@ -7,8 +7,8 @@ from core.base.context import Context
 from core.base.text import count
 from core.history.events import Lane
 from core.history.freshness import current_index
+from core.history.reports.transcript import Entry, as_markdown, entries
 from core.history.sessions import Session, find_session, turn_events
-from core.history.transcript import Entry, as_markdown, entries
 from core.operations.declare import Arguments, operation, option
 from core.operations.history.common import SessionId, show_warnings, when
 from core.operations.output import Block, Style, Styled

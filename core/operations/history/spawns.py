@@ -6,8 +6,8 @@ from msgspec import Struct
 from core.base.context import Context
 from core.base.text import count
 from core.history.freshness import current_index
-from core.history.prices import load_prices
-from core.history.spawns import Spawn, list_spawns
+from core.history.reports.prices import load_prices
+from core.history.reports.spawns import Spawn, list_spawns
 from core.operations.declare import operation, option
 from core.operations.history.common import Filters, Limit, dollars, short_id, show_warnings, when
 from core.operations.output import Block, Line, Styled, Table

@@ -4,14 +4,14 @@ from datetime import datetime
 from msgspec import Struct
 
 from core.base.context import Context
-from core.history.archive import archive_totals
-from core.history.counts import lane_counts
+from core.history.archive.mirror import archive_totals
 from core.history.freshness import current_index
-from core.history.overview import list_wells
-from core.history.prices import load_prices
 from core.history.problems import problem_warnings, skipped_files, unknown_records
+from core.history.reports.counts import lane_counts
+from core.history.reports.overview import list_wells
+from core.history.reports.prices import load_prices
+from core.history.reports.usage import Totals, add_up
 from core.history.sessions import list_sessions
-from core.history.usage import Totals, add_up
 from core.operations.declare import operation
 from core.operations.history.common import Filters, dollars, show_warnings, size, when
 from core.operations.output import Block

@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from core.base.context import Context
-from core.history.archive import ArchiveReport, update_archive
-from core.history.indexer import IndexReport, update_index
+from core.history.archive.mirror import ArchiveReport, update_archive
+from core.history.indexing.indexer import IndexReport, update_index
 from core.operations.declare import Arguments, operation
 from core.operations.history.archive import summary as archive_summary
 from core.operations.history.common import show_warnings

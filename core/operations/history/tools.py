@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from core.base.context import Context
-from core.history.counts import ToolUse, Use, command_counts, skill_counts, tool_counts
 from core.history.freshness import current_index
+from core.history.reports.counts import ToolUse, Use, command_counts, skill_counts, tool_counts
 from core.operations.declare import operation
 from core.operations.history.common import Filters, show_warnings, when
 from core.operations.output import Block, Table

@@ -5,11 +5,11 @@ from msgspec import Meta, Struct
 
 from core.base.context import Context
 from core.base.text import count, one_line
-from core.history import trace as tracing
 from core.history.freshness import current_index
-from core.history.prices import load_prices
+from core.history.reports import trace as tracing
+from core.history.reports.prices import load_prices
+from core.history.reports.trace import Step, Turn
 from core.history.sessions import Session, find_session, turn_events
-from core.history.trace import Step, Turn
 from core.operations.declare import Arguments, operation, option
 from core.operations.history.common import SessionId, dollars, duration, show_warnings, when
 from core.operations.output import Block, Styled

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from core.base.context import Context
 from core.history.freshness import current_index
-from core.history.overview import Well, list_wells
+from core.history.reports.overview import Well, list_wells
 from core.operations.declare import operation
 from core.operations.history.common import Filters, show_warnings, size, when
 from core.operations.output import Block, Table

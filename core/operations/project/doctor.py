@@ -12,7 +12,7 @@ from core.base.context import Context
 from core.base.errors import UserError, explain_os_error
 from core.base.git import run_git
 from core.base.text import count
-from core.history.overview import HistorySummary, history_summary
+from core.history.reports.overview import HistorySummary, history_summary
 from core.install.checkup import AgentReport, Failure, Injection, check_agent, last_injection, recent_failures
 from core.install.targets import AGENTS
 from core.knowledge.node import is_initialized

@@ -7,7 +7,7 @@ from core.base.words import whole_words
 from core.history.edit_lines import file_name, line_keys, written_by
 from core.history.edit_lookup import EditLookup, RecordedCall
 from core.history.index import json_list
-from core.history.trace import commits_in
+from core.history.reports.trace import commits_in
 from core.recall.why.align import DISTINCTIVE, weight
 from core.recall.why.git import Commit
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from core.base.errors import UserError
 from core.base.project import find_project
 from core.history.freshness import current_index
-from core.history.overview import list_wells
+from core.history.reports.overview import list_wells
 from core.history.scope import Scope
 from core.history.sessions import find_session
 from core.library.git import git_answer

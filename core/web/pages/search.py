@@ -4,7 +4,7 @@ from itertools import groupby
 
 from msgspec import structs
 
-from core.history.search import Found
+from core.history.reports.search import Found
 from core.web.pages.commit import commit_reference
 from core.web.visit import Page, Visit
 

@@ -1,7 +1,7 @@
 """`/session/ID`: one page of a session's trace."""
 
 from core.history.freshness import current_index
-from core.history.prices import load_prices
+from core.history.reports.prices import load_prices
 from core.history.sessions import find_session
 from core.web.trace.outline import Outline
 from core.web.trace.turns import read_turns

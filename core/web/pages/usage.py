@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from core.history.usage import Grouping
+from core.history.reports.usage import Grouping
 from core.web.charts import day_chart, ranking_chart
 from core.web.visit import Page, Visit
 

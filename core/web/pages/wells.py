@@ -3,7 +3,7 @@
 from typing import Any
 
 from core.base.errors import UserError
-from core.history.overview import Well
+from core.history.reports.overview import Well
 from core.web.charts import day_chart
 from core.web.visit import Page, Paging, Visit
 

@@ -10,9 +10,9 @@ from core.base.text import one_line
 from core.history.edits import Edit, edits_of
 from core.history.events import Cause, Notice, Outcome, TextEvent, ToolCall, ToolResult
 from core.history.index import Index
+from core.history.reports.trace import Commit, TestRun, commits_in, judge_tests
+from core.history.reports.transcript import call_text
 from core.history.scope import as_time
-from core.history.trace import Commit, TestRun, commits_in, judge_tests
-from core.history.transcript import call_text
 from core.web.trace.outline import Row
 
 SHOWN_CHARACTERS = 6000

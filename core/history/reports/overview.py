@@ -70,7 +70,7 @@ def list_wells(index: Index, scope: Scope) -> list[Well]:
 
 def history_summary(ctx: Context, project: Path | None = None) -> HistorySummary:
     """Reads no transcript and writes nothing, and is fine with no index and no archive."""
-    from core.history.archive import archive_totals
+    from core.history.archive.mirror import archive_totals
     from core.history.freshness import is_current
 
     summary = HistorySummary()

@@ -7,9 +7,9 @@ from itertools import groupby
 from msgspec import Struct
 
 from core.history.events import Request, SessionEvent, ToolCall
-from core.history.flags import is_idle, polled_task
 from core.history.index import Index
-from core.history.prices import Prices
+from core.history.indexing.flags import is_idle, polled_task
+from core.history.reports.prices import Prices
 from core.history.scope import Scope
 from core.history.sessions import session_events
 

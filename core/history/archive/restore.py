@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from core.base.context import Context
 from core.base.errors import UserError
+from core.history.agents.reading import MAX_RECORD_BYTES
 from core.history.exclusions import session_of
-from core.history.reading import MAX_RECORD_BYTES
 from core.history.sessions import unique_id
 from core.history.sources import Source, SourceFile, agent_home, archived_sources, scan
 from core.history.streams import CHUNK, open_content, starts_with

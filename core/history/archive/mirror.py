@@ -136,8 +136,8 @@ def permitted_lines(file: SourceFile, lines: list[bytes], exclusions: Exclusions
         return lines
     from io import BytesIO
 
-    from core.history.extract import is_excluded
-    from core.history.reading import Cursor, new_reader, read_lines
+    from core.history.agents.reading import Cursor, new_reader, read_lines
+    from core.history.indexing.extract import is_excluded
 
     reader = new_reader(file)
     entries = ([event for events in read_lines(BytesIO(line), reader, Cursor()) for event in events] for line in lines)

@@ -12,7 +12,7 @@ from core.base.text import one_line
 from core.history.agents.layout import AgentName
 from core.history.events import Request, ToolCall, ToolResult, strings_in
 from core.history.index import Index
-from core.history.prices import Prices, plain_model
+from core.history.reports.prices import Prices, plain_model
 from core.history.scope import Scope, as_time
 from core.history.sessions import file_requests
 

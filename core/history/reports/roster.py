@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from core.base.redact import redact
 from core.history.agents.layout import AgentName
 from core.history.index import Index
-from core.history.prices import Prices
+from core.history.reports.prices import Prices
 from core.history.scope import Scope, as_time
 from core.history.sessions import file_requests, get_session
 from core.history.sources import agent_home

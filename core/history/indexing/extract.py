@@ -15,11 +15,11 @@ from msgspec import Struct
 
 from core.base.words import indexed_words
 from core.history.agents.reader import Reader
+from core.history.agents.reading import Cursor, capped, new_reader, read_lines, read_whole
 from core.history.edit_lines import edit_terms
 from core.history.events import Document, Event, Fact, Request, ToolResult
 from core.history.exclusions import Exclusions
-from core.history.flags import name_and_flag
-from core.history.reading import Cursor, capped, new_reader, read_lines, read_whole
+from core.history.indexing.flags import name_and_flag
 from core.history.sources import SourceFile
 from core.history.streams import checksum, open_content, starts_with
 

@@ -15,7 +15,7 @@ import msgspec
 
 from core.base.errors import UserError
 from core.history.exclusions import Exclusions
-from core.history.extract import Batch, Finished, Task, extract
+from core.history.indexing.extract import Batch, Finished, Task, extract
 
 PARALLEL_BYTES = 8 * 2**20
 MOST_WORKERS = 3

@@ -145,11 +145,11 @@ def _read(
     exclusions: Exclusions,
     report: IndexReport,
 ) -> None:
-    from core.history.extract import Batch, Known, Task
-    from core.history.settle import settle
-    from core.history.store import Writer
-    from core.history.summarize import summarize
-    from core.history.workers import extract_all
+    from core.history.indexing.extract import Batch, Known, Task
+    from core.history.indexing.settle import settle
+    from core.history.indexing.store import Writer
+    from core.history.indexing.summarize import summarize
+    from core.history.indexing.workers import extract_all
 
     db, writer = index.db, Writer(index)
     if index.state("exclusions") != exclusion_mark(ctx):

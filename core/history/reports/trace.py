@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from core.base.text import one_line
 from core.history.events import Cause, Notice, Outcome, Prompt, Reply, Request, SessionEvent, ToolCall, ToolResult
-from core.history.prices import Prices
+from core.history.reports.prices import Prices
 from core.history.scope import as_time
 from core.history.sessions import calls_with_results
 

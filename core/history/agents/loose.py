@@ -6,9 +6,9 @@ from typing import cast
 
 from core.history.agents.layout import AgentName
 from core.history.agents.reader import Reader, reader_type
+from core.history.agents.reading import Cursor, read_lines
 from core.history.events import Fact, Prompt, Request, SessionEvent
 from core.history.problems import describe
-from core.history.reading import Cursor, read_lines
 from core.history.streams import open_content
 
 

@@ -1,0 +1,1 @@
+"""The private copy of the agents' files, which outlives their cleanup."""

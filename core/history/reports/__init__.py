@@ -1,0 +1,1 @@
+"""What the history commands answer, each from an open index."""
