@@ -1,15 +1,18 @@
 """The user's settings: one TOML file, with `PATHLORE_<SETTING>` overriding each key."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import Meta, Struct
 
 from core.base.errors import UserError
 from core.base.files import read_text
+
+MAX_TOML_BYTES = 256 * 1024
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,25 +36,53 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 def load_settings(file: Path) -> Settings:
     settings = Settings()
     if file.exists():
-        import tomllib
-
-        try:
-            settings = override_settings(settings, tomllib.loads(read_text(file)), str(file))
-        except tomllib.TOMLDecodeError as error:
-            raise UserError("bad-settings", f"{file} is not valid TOML: {error}.", "Correct that line.") from error
+        settings = override_settings(settings, read_toml(file, "bad-settings"), str(file))
     for name in Settings.__struct_fields__:
         variable = f"PATHLORE_{name.upper()}"
         if text := os.environ.get(variable):
-            value: object = text.split(os.pathsep) if isinstance(getattr(settings, name), tuple) else text
-            if isinstance(getattr(settings, name), dict):
-                value = dict(pair.partition("=")[::2] for pair in text.split(os.pathsep))
-            settings = override_settings(settings, {name: value}, variable)
+            settings = override_settings(settings, {name: _from_variable(text, getattr(settings, name))}, variable)
     return settings
 
 
 def override_settings(settings: Settings, values: Mapping[str, object], origin: str) -> Settings:
+    for name, value in values.items():
+        try:
+            settings = msgspec.convert({**msgspec.structs.asdict(settings), name: value}, Settings, strict=False)
+        except msgspec.ValidationError as error:
+            raise UserError("bad-settings", f"{origin}: {error}.", _remedy(name)) from error
+    return settings
+
+
+def read_toml(file: Path, error_code: str) -> dict[str, Any]:
+    import tomllib
+
+    text = read_text(file, MAX_TOML_BYTES)
+    too_deep = UserError(error_code, f"{file} is nested too deeply.", "Flatten it.")
+    # tomllib needs memory in the square of a dotted key's length.
+    if re.search(r"(?:\.[^.,\n]+){100}", text):
+        raise too_deep
     try:
-        return msgspec.convert({**msgspec.structs.asdict(settings), **values}, Settings, strict=False)
-    except msgspec.ValidationError as error:
-        known = ", ".join(Settings.__struct_fields__)
-        raise UserError("bad-settings", f"{origin}: {error}.", f"Correct or remove it. Settings: {known}.") from error
+        return tomllib.loads(text)
+    except RecursionError as error:
+        raise too_deep from error
+    except ValueError as error:
+        remedy = "Correct that line." + " A path with backslashes goes between single quotes." * ("\\" in text)
+        raise UserError(error_code, f"{file} is not valid TOML: {error}.", remedy) from error
+
+
+def _from_variable(text: str, default: object) -> object:
+    if isinstance(default, dict):
+        return dict(pair.partition("=")[::2] for pair in text.split(os.pathsep))
+    return text.split(os.pathsep) if isinstance(default, tuple) else text
+
+
+def _remedy(name: str) -> str:
+    declared = get_type_hints(Settings).get(name)
+    if declared is None:
+        return f"Correct or remove it. The settings are {', '.join(Settings.__struct_fields__)}."
+    if get_origin(declared) is tuple:
+        return f'Write a list: {name} = ["one", "another"].'
+    chosen = get_args(declared)[1] if get_origin(declared) is dict else declared
+    if get_origin(chosen) is Literal:
+        return f"Use one of {', '.join(get_args(chosen))}."
+    return "Use true or false." if declared is bool else "Correct or remove it."
