@@ -79,7 +79,7 @@ def test_incremental_equals_fresh(project, index, seed):
 
     def state(ctx):
         answers = [run_preflight(ctx, ctx.project(), f"{word} cache", gated=False, limit=20) for word in words]
-        with closing(sqlite3.connect(index.file.file)) as connection:
+        with closing(sqlite3.connect(index.file.path)) as connection:
             rows = connection.execute("SELECT * FROM postings").fetchall()
         postings = {term: msgspec.msgpack.decode(blob, type=Posting) for term, blob in rows}
         return answers, postings, open_index(ctx, ctx.project()).snapshot().nodes
@@ -98,7 +98,7 @@ def test_incremental_equals_fresh(project, index, seed):
         run_preflight(ctx, ctx.project(), "retry")
     updated = state(server)
     server.opened.clear()
-    index.file.file.unlink()
+    index.file.path.unlink()
     assert state(project.context()) == updated
 
 
@@ -118,7 +118,7 @@ def test_incremental_equals_fresh(project, index, seed):
 )
 def test_an_old_or_damaged_index_is_rebuilt(project, index, damage):
     assert found(project, "retry with backoff") == ["practice-retry"]
-    file = index.file.file
+    file = index.file.path
     if callable(damage):
         file.write_bytes(damage(file.read_bytes()))
     else:
@@ -129,11 +129,11 @@ def test_an_old_or_damaged_index_is_rebuilt(project, index, damage):
 
 def test_a_newer_index_is_refused_and_left_alone(project, index):
     found(project, "retry")
-    with closing(sqlite3.connect(index.file.file)) as connection:
+    with closing(sqlite3.connect(index.file.path)) as connection:
         connection.execute(f"PRAGMA user_version = {FORMAT + 1}")
-    before = index.file.file.read_bytes()
+    before = index.file.path.read_bytes()
     assert project.error("preflight", task="retry").code == "index-too-new"
-    assert index.file.file.read_bytes() == before
+    assert index.file.path.read_bytes() == before
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows goes straight to memory")
@@ -153,8 +153,8 @@ def test_without_a_cache_folder_only_a_private_one_stands_in(project, index, tmp
 def test_a_read_only_index_still_sees_edits(project, index, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     found(project, "retry")
-    index.file.file.chmod(0o400)
-    index.file.file.parent.chmod(0o500)
+    index.file.path.chmod(0o400)
+    index.file.path.parent.chmod(0o500)
     project.write(node("practice-retry", "Throttle uploads"))
     items = project.json("preflight", "throttle uploads", unprivileged=True)["items"]
     assert [item["id"] for item in items] == ["practice-retry"]

@@ -3,9 +3,9 @@
 import sqlite3
 from typing import Literal
 
+from core.base.cache_file import digest
 from core.base.files import stamp
 from core.knowledge.evidence import EvidencePolicy
-from core.knowledge.index.file import digest
 from core.knowledge.index.nodes import KnowledgeIndex
 from core.knowledge.node import Node
 

@@ -11,11 +11,12 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from core.base.cache_file import digest
 from core.base.context import Context
 from core.base.files import Stamp, stamp, stamp_all
 from core.base.project import Project
 from core.base.sqlite import transaction
-from core.knowledge.index.file import IndexFile, digest
+from core.knowledge.index.file import index_file
 from core.knowledge.memory import MEMORY_FILE
 from core.knowledge.model import Knowledge
 from core.knowledge.node import NODE_FOLDERS, Node, Problem, node_files, read_node
@@ -30,7 +31,7 @@ class KnowledgeIndex:
 
     def __init__(self, cache: Path, project: Project) -> None:
         self.folder = project.knowledge_folder
-        self.file = IndexFile(cache, project.root)
+        self.file = index_file(cache, project.root)
         self._refreshing = RLock()
         self._snapshot: Snapshot | None = None
         self._listing: tuple[list[Stamp | None], list[str]] | None = None

@@ -11,9 +11,9 @@ from functools import lru_cache
 
 from msgspec import Struct, msgpack
 
+from core.base.cache_file import digest, store_version, stored_version
 from core.base.sqlite import transaction
 from core.base.terms import terms
-from core.knowledge.index.file import digest, store_version, stored_version
 from core.knowledge.index.words import STEMMER_VERSION, compounds, size, stem, stems
 
 UNIT = 40
