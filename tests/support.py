@@ -18,6 +18,14 @@ from core.operations.declare import to_json
 PATHLORE = shutil.which("pathlore", path=Path(sys.executable).parent)
 REPOSITORY = Path(__file__).parent.parent
 FIXTURES = REPOSITORY / "tests" / "fixtures"
+FEATURES = {
+    "linux": ("Linux", sys.platform == "linux"),
+    "posix": ("a POSIX shell, terminal, signals or special files", os.name == "posix"),
+    "permissions": ("POSIX permissions", os.name == "posix"),
+    "symlinks": ("symbolic links, which take a privilege on Windows", os.name == "posix"),
+    "odd names": ("file names that Windows forbids", os.name == "posix"),
+    "byte names": ("file names that are not UTF-8, or differ only in case or accents", sys.platform == "linux"),
+}
 
 
 class Workspace:
@@ -79,6 +87,14 @@ def require_program(name):
     return found
 
 
+def needs(*features):
+    """Marks a test, a parameter or a module that cannot apply on every system. Elsewhere it is skipped by name."""
+    missing = [FEATURES[feature][0] for feature in features if not FEATURES[feature][1]]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
+
+
 def without_privileges():
     """A command prefix under which file permissions bind, even for root."""
+    if os.name != "posix":
+        pytest.skip("needs POSIX permissions")
     return [] if os.geteuid() else [require_program("setpriv"), "--bounding-set=-dac_override,-dac_read_search"]

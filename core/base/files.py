@@ -2,14 +2,21 @@
 
 import os
 import re
-from collections.abc import Callable
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import takewhile
 from operator import attrgetter
 from pathlib import Path
+from typing import BinaryIO, TypeVar
 
 from core.base.errors import UserError
 
 Stamp = tuple[int, int, int, int]
+T = TypeVar("T")
 
+_WINDOWS_PATIENCE_SECONDS = 10
 _stamp_of: Callable[[os.stat_result], Stamp] = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
@@ -36,20 +43,45 @@ def split_lines(text: str) -> list[str]:
 
 
 def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) -> None:
-    """Readers see the old file or the new one. Caches pass `durable=False` to skip waiting for the disk."""
+    """Readers see the old file or the new one. Caches pass `durable=False` to skip waiting for the disk.
+
+    Writers take turns in a folder and use one draft, so the next write there removes what a killed one left.
+    """
+    new_folders = list(takewhile(lambda folder: not folder.is_dir(), path.parents))
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
-    try:
-        with draft.open("xb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with _turn_in(path.parent) as draft:
+        try:
+            with _create_anew(draft) as file:
+                if os.name == "posix" and path.exists():
+                    draft.chmod(path.stat().st_mode)
+                file.write(content.encode() if isinstance(content, str) else content)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            when_free(lambda: draft.replace(path))
+        except BaseException:
+            with suppress(OSError):
+                draft.unlink()
+            raise
+    if durable:
+        for entry in (path, *new_folders):
+            sync_folder(entry.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes the folder's new, renamed and removed entries outlast a power cut. Windows and some mounts cannot."""
+    with suppress(OSError), _opened(folder) as descriptor:
+        os.fsync(descriptor)
+
+
+def when_free(action: Callable[[], T]) -> T:
+    """Retries on Windows, which refuses to replace or remove a file while a reader or a virus scanner has it open."""
+    deadline = time.monotonic() + _WINDOWS_PATIENCE_SECONDS
+    while sys.platform == "win32" and time.monotonic() < deadline:
+        with suppress(PermissionError, FileExistsError):
+            return action()
+        time.sleep(0.005)
+    return action()
 
 
 def stamp(path: Path | str) -> Stamp | None:
@@ -74,3 +106,41 @@ def path_within(root: Path, relative: str) -> Path | None:
         return None
     path = Path(os.path.realpath(root / relative))
     return path if path.is_relative_to(root) else None
+
+
+@contextmanager
+def _turn_in(folder: Path) -> Iterator[Path]:
+    """Keeps other writers waiting, and gives the draft's name. The system lifts the lock if its holder is killed."""
+    if sys.platform == "win32":
+        lock = folder / ".pathlore-lock.tmp"  # Nobody can remove it while it is open.
+        try:
+            with when_free(lambda: _create_anew(lock)):
+                yield folder / ".pathlore-draft.tmp"
+        finally:
+            with suppress(OSError):
+                lock.unlink()
+    else:
+        import fcntl
+
+        with _opened(folder) as descriptor:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+                owner = os.uname().nodename  # On a network disk, the lock holds for this machine alone.
+            except OSError:
+                owner = os.urandom(6).hex()
+            yield folder / f".pathlore-{owner}.tmp"
+
+
+def _create_anew(path: Path) -> BinaryIO:
+    """Never writes through a link that has the name."""
+    path.unlink(missing_ok=True)
+    return path.open("xb")
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
