@@ -55,9 +55,40 @@ def main_checkout_path(path: Path) -> Path:
     return path
 
 
-def real_path(text: str | Path, base: Path) -> Path:
-    """The one spelling of a path that may be relative, start with `~` or pass through links."""
-    return Path(os.path.realpath(base / os.path.expanduser(text)))
+def real_path(text: str | Path, base: Path | None = None) -> Path:
+    """The one spelling of a path that may be relative to a real `base`, start with `~` or pass through links.
+
+    Where the disk takes several spellings for one name, it is the stored letter case, with accents composed.
+    """
+    real = os.path.realpath(os.path.join(base or "", os.path.expanduser(text)))
+    # On Windows, realpath gives the stored name by itself.
+    return Path(real if os.name == "nt" else _as_stored(real, os.path.join(base or "/", "")))
+
+
+def _as_stored(path: str, known: str) -> str:
+    """`known` is a folder, with its last slash, whose spelling is right already."""
+    folder = known if path.startswith(known) else "/"
+    for name in filter(None, path[len(folder) :].split("/")):
+        folder += _stored_name(folder, name) + "/"
+    return folder
+
+
+def _stored_name(folder: str, name: str) -> str:
+    # A disk that tells cases apart is not listed: it answers no to the first question.
+    if (name.isascii() and not os.access(folder + name.swapcase(), os.F_OK)) or not os.access(folder + name, os.F_OK):
+        return name
+    from unicodedata import normalize
+
+    try:
+        entries = os.listdir(folder)
+    except OSError:
+        return name
+    if name not in entries:
+        wanted = normalize("NFD", name).casefold()
+        name = next((entry for entry in entries if normalize("NFD", entry).casefold() == wanted), name)
+    # Git on macOS composes too, so this is the name that a team's other systems have.
+    composed = normalize("NFC", name)
+    return composed if composed not in entries and os.access(folder + composed, os.F_OK) else name
 
 
 def _holds(folder: Path, names: tuple[str, ...]) -> bool:
