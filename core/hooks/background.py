@@ -5,13 +5,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from core.base.bugs import explain
 from core.base.context import Context
 from core.base.home import Home
 from core.base.project import find_project
 from core.base.settings import Settings
 from core.history.lock import exclusive
 from core.hooks.jobs import SYNC
-from core.hooks.main import describe_failure
 from core.install.hook_log import hooks_folder, log_failure
 
 _KEPT_SECONDS = 30 * 86400
@@ -39,7 +39,7 @@ def _do(home: Home, job: Path) -> None:
         else:
             _stock(Context.from_environment(Path(os.fsdecode(content))))
     except Exception as error:
-        log_failure(home, "background", describe_failure(error))
+        log_failure(home, "background", str(explain(error)))
 
 
 def _sync(ctx: Context) -> None:
@@ -50,7 +50,7 @@ def _sync(ctx: Context) -> None:
 
 
 def _stock(ctx: Context) -> None:
-    from core.hooks.cards import stock_shelf
+    from core.hooks.stocking import stock_shelf
     from core.recall.preflight.run import run_preflight
 
     project = find_project(ctx.cwd)

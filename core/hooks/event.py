@@ -16,7 +16,8 @@ from core.install.hook_log import log_failure
 if TYPE_CHECKING:
     from core.base.context import Context
 
-MAX_EVENT_BYTES = 64 * 2**20
+MAX_EVENT_BYTES = 32 * 2**20
+MAX_PATH_LENGTH = 4096
 
 
 class Event:
@@ -25,7 +26,9 @@ class Event:
             raise _bad_event(f"it is over {MAX_EVENT_BYTES:,} bytes")
         try:
             self.fields = json.loads(data.decode("utf-8-sig", "replace"))
-        except (ValueError, RecursionError) as error:
+        except (RecursionError, MemoryError) as error:
+            raise _bad_event("it is nested too deeply, or has too many parts") from error
+        except ValueError as error:
             raise _bad_event(f"it is not JSON ({error})") from error
         self.home = home
         self.name = self.text("hook_event_name")
@@ -33,7 +36,7 @@ class Event:
             raise _bad_event("it has no `hook_event_name`")
         self.session = self.text("session_id")
         self.subagent = self.text("agent_id")
-        self.cwd = Path(os.path.realpath(self.text("cwd") or os.getcwd()))
+        self.cwd = Path(os.path.realpath(self.text("cwd") if is_path(self.text("cwd")) else os.getcwd()))
         is_codex = "turn_id" in self.fields or os.path.basename(self.text("transcript_path")).startswith("rollout-")
         self.agent = "codex" if is_codex else "claude"
 
@@ -64,6 +67,10 @@ class Event:
         from core.base.context import Context
 
         return Context.from_environment(self.cwd).replace(session=self.session or None)
+
+
+def is_path(text: str) -> bool:
+    return 0 < len(text) <= MAX_PATH_LENGTH and "\0" not in text
 
 
 def _bad_event(cause: str) -> UserError:

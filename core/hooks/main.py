@@ -10,7 +10,6 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
-from core.base.errors import UserError
 from core.base.home import Home
 from core.hooks.event import MAX_EVENT_BYTES, Event
 from core.hooks.imports import import_platformdirs
@@ -54,13 +53,12 @@ def respond(event: Event) -> dict[str, Any] | None:
     return output
 
 
-def describe_failure(error: Exception) -> str:
-    if isinstance(error, UserError | OSError):
-        return str(error)
-    import traceback
-
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{error!r} at {os.path.basename(frame.filename)}:{frame.lineno}"
+def _read_input() -> bytes:
+    """At most one byte more than an event may have. The rest is dropped, so that the agent sees no broken pipe."""
+    data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
+    while len(data) > MAX_EVENT_BYTES and sys.stdin.buffer.read(2**20):
+        pass
+    return data
 
 
 class _Run:
@@ -71,12 +69,14 @@ class _Run:
     def answer(self, time_limit: float) -> None:
         _thread.start_new_thread(self._give_up, (time_limit,))
         try:
-            self.event = Event(sys.stdin.buffer.read(MAX_EVENT_BYTES + 1), self.home)
+            self.event = Event(_read_input(), self.home)
             if output := respond(self.event):
                 sys.stdout.write(json.dumps(output) + "\n")
                 sys.stdout.flush()
         except Exception as error:
-            self._log(describe_failure(error))
+            from core.base.bugs import explain
+
+            self._log(str(explain(error)))
 
     def _give_up(self, seconds: float) -> None:
         time.sleep(seconds)

@@ -19,16 +19,14 @@ IN_FULL = "in full"
 
 
 def session_start(event: Event) -> dict[str, Any] | None:
-    from core.hooks.shelf import open_shelf
+    from core.hooks.shelf import is_stocked
     from core.recall.pending import pending_records
 
     project, source = find_project(event.cwd), event.text("source")
     try:
         output = _introduce(event, project, forget=source in ("compact", "clear")) or {}
     finally:
-        if shelf := open_shelf(event.home, project.root):
-            shelf.close()
-        else:
+        if not is_stocked(event.home, project):
             request_shelf(event.home, project.root)
         request_sync(event.home)
     if source != "compact" and (waiting := len(pending_records(event.ctx, project))):

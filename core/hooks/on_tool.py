@@ -13,7 +13,7 @@ from core.hooks.jobs import request_shelf
 from core.hooks.message import Item, Message, Section
 from core.hooks.session import Session, open_session
 from core.hooks.shelf import Shelf, open_shelf
-from core.hooks.touches import Touch, modified_at, touches_of
+from core.hooks.touches import MAX_COMMAND_LENGTH, Touch, modified_at, touches_of
 
 _CRYSTALLIZE = r"(?m)(?:^|[;&|(])[^\n;&|('\"`#]{0,300}\bpathlore (?:auto-)?crystallize\b(?!.*(?:--dry-run|--help))"
 _ERROR = r'(?m)^(?:error: |\{"error": )'
@@ -35,7 +35,7 @@ def after_tool(event: Event) -> dict[str, Any] | None:
             if not is_at_hand and event.value("tool_input", "command"):
                 continue
             if project not in shelves:
-                shelves[project] = shelf = open_shelf(event.home, project.root)
+                shelves[project] = shelf = open_shelf(event.home, project)
                 if shelf:
                     stack.callback(shelf.close)
                 elif is_at_hand:
@@ -60,7 +60,7 @@ def _crystallized(event: Event) -> bool:
     """The agent has recorded its task itself, so the edits so far need no automatic record."""
     if event.text("tool_name").endswith("pathlore__crystallize"):
         return not (event.value("tool_input", "dry_run") or event.value("tool_response", "isError"))
-    command = event.text("tool_input", "command")
+    command = event.text("tool_input", "command")[:MAX_COMMAND_LENGTH]
     if "crystallize" not in command or "*** Begin Patch" in command or not re.search(_CRYSTALLIZE, command):
         return False
     # Codex also sends this event for a command that failed, as one does that its sandbox keeps from writing.
@@ -87,6 +87,8 @@ def _card(event: Event, project: Project, shelf: Shelf | None, path: Path) -> li
     row = row_for(ctx, open_notebook(ctx, project), path, shelf.cited_at(path) if shelf else None)
     if shelf:
         shelf.put(path, row)
+        if not shelf.is_complete:
+            request_shelf(event.home, project.root)
     return row.items + row.cited
 
 

@@ -84,6 +84,8 @@ def _prepared(file: Path | str) -> sqlite3.Connection:
     db = sqlite3.connect(file, _BUSY_SECONDS, isolation_level=None)
     try:
         db.executescript(_TABLES)
+        if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("damaged")
     except sqlite3.DatabaseError:
         db.close()
         raise

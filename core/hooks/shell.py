@@ -7,7 +7,6 @@ from pathlib import Path
 
 from core.base.project import real_path
 
-_MAX_LENGTH = 20_000
 _MAX_WORDS = 400
 _MAX_GLOB_MATCHES = 20
 _TOKEN = re.compile(r"""([;|&()`\n]|>+)|((?:"[^"\n]*"|'[^'\n]*'|\\[ ()&]|[^\s;|&()<>`"',=])+)""")
@@ -27,7 +26,7 @@ class ShellLine:
         """Where the line's last `cd` led."""
         self.paths: dict[Path, bool] = {}
         """With whether the command plainly writes to it."""
-        self._read(command[:_MAX_LENGTH], nested=False)
+        self._read(command, nested=False)
 
     def _read(self, command: str, nested: bool) -> None:
         words: list[str] = []

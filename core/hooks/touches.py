@@ -3,13 +3,16 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from core.base.project import real_path
-from core.hooks.event import Event
+from core.hooks.event import Event, is_path
 
 MAX_PATHS = 40
+MAX_COMMAND_LENGTH = 20_000
+"""What follows is not read, unless it is a patch."""
 
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)\n(?:\*\*\* Move to: (.+)\n)?"
@@ -24,10 +27,13 @@ class Touch(NamedTuple):
 
 
 def touches_of(event: Event) -> list[Touch]:
-    base = event.cwd / event.text("tool_input", "workdir")
+    workdir = event.text("tool_input", "workdir")
+    base = event.cwd / workdir if is_path(workdir) else event.cwd
     if name := event.text("tool_input", "file_path") or event.text("tool_input", "notebook_path"):
         edited = event.text("tool_name") in _EDIT_TOOLS
-        return [Touch(real_path(name, base), edited, _written_lines(event) if edited else None)]
+        return (
+            [Touch(real_path(name, base), edited, _written_lines(event) if edited else None)] if is_path(name) else []
+        )
     command = event.value("tool_input", "command")
     text = " ".join(map(str, command)) if isinstance(command, list) else event.text("tool_input", "command")
     before, _, patch = text.replace("\r\n", "\n").partition("*** Begin Patch")
@@ -35,9 +41,9 @@ def touches_of(event: Event) -> list[Touch]:
     if before.strip():
         from core.hooks.shell import ShellLine
 
-        line = ShellLine(before, base)
+        line = ShellLine(before[:MAX_COMMAND_LENGTH], base)
         found, base = {path: Touch(path, edited, by_command=True) for path, edited in line.paths.items()}, line.folder
-    found |= {touch.path: touch for touch in _patched(patch, base)}
+    found |= {touch.path: touch for touch in islice(_patched(patch, base), MAX_PATHS)}
     return sorted(found.values(), key=lambda touch: not touch.edited)[:MAX_PATHS]
 
 
@@ -66,5 +72,5 @@ def _patched(patch: str, base: Path) -> Iterator[Touch]:
     parts = re.split(_PATCHED_FILE, patch) if patch else []
     for name, moved_to, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         removed, added = ("\n".join(line[1:] for line in body.split("\n") if line[:1] == sign) for sign in "-+")
-        for each in filter(None, (name, moved_to)):
+        for each in filter(is_path, (name, moved_to or "")):
             yield Touch(real_path(each.strip(), base), True, _new_lines(removed, added))

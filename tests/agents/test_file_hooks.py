@@ -7,7 +7,7 @@ import pytest
 from core.base.home import Home
 from core.base.text import estimate_tokens
 from core.hooks.event import Event
-from core.hooks.shelf import open_shelf
+from core.hooks.shelf import is_stocked
 from core.hooks.touches import touches_of
 from tests.agents.hooks import DB, Agent
 from tests.support import Workspace
@@ -23,7 +23,7 @@ def settle(request, repository, do_jobs):
         if request.param == "from the shelf":
             Agent(repository, "earlier").send("SessionStart")
             do_jobs()
-            open_shelf(Home.from_environment(), repository.root).close()
+            assert is_stocked(Home.from_environment(), repository.context().project())
 
     return stock
 
@@ -124,6 +124,10 @@ def test_a_worktree_has_the_notes_of_its_checkout(repository, tmp_path):
     assert "Prices are cents" in Agent(Workspace(tmp_path.resolve() / "tree")).read("src/db.py")
 
 
+def personal_notes(repository):
+    return [note["id"] for note in repository.call("export", path=".")["notes"] if not note["shared"]]
+
+
 def test_the_shelf_never_answers_otherwise_than_a_fresh_card(repository, do_jobs, monkeypatch):
     chance = random.Random(7)
     files, folders = ["src/db.py", "src/a.sql", "src/b/c.py", "src/b.sql/d.py", "e.py"], [".", "src", "src/b"]
@@ -136,11 +140,12 @@ def test_the_shelf_never_answers_otherwise_than_a_fresh_card(repository, do_jobs
         lambda n: repository.call("crystallize", practice=f"P{n}", evidence=[chance.choice(files)], force=True),
         lambda n: repository.write({chance.choice(files): DB.replace("total", f"sum{n}")}),
         lambda n: repository.call("note", path="..", text=f"Above {n}"),
+        lambda n: repository.call("rm", path=chance.choice(personal_notes(repository))),
     ]
     monkeypatch.setenv("PATHLORE_HOOK_BUDGET", "2400")
-    for step in range(21):
+    for step in range(24):
         changes[step % len(changes)](step)
-        if step % 3:
+        if step % 3 == 1:
             Agent(repository, "stocking").read("e.py")
             do_jobs()
         for name in [*files, *folders, "src/new.sql", "src/b/x/new.py"]:
