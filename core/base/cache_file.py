@@ -23,6 +23,8 @@ Fallback = Literal["temporary", "memory", "refuse"]
 
 _FAILURES = (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError)
 _UNWRITABLE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY)
+_TABLE_NAMES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rootpage"
+"""Virtual tables have no root page, so they come first. Dropping one drops the tables behind it."""
 _HIGHEST_FORMAT = 9999
 """A higher number is a damaged header, not a newer release."""
 
@@ -115,11 +117,7 @@ class CacheFile:
         with transaction(connection):
             if self._is_current(connection):
                 return
-            # Virtual tables have no root page. They go first, and take their own tables with them.
-            tables = (
-                "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rootpage"
-            )
-            for (name,) in connection.execute(tables).fetchall():
+            for (name,) in connection.execute(_TABLE_NAMES).fetchall():
                 connection.execute(f'DROP TABLE IF EXISTS "{name}"')
             connection.execute("CREATE TABLE versions (name TEXT PRIMARY KEY, version TEXT NOT NULL)")
             self._schema.create(connection)

@@ -17,6 +17,7 @@ from core.base.files import Stamp, stamp, stamp_all
 from core.base.project import Project
 from core.base.sqlite import transaction
 from core.knowledge.index.file import index_file
+from core.knowledge.index.rules import Rules
 from core.knowledge.memory import MEMORY_FILE
 from core.knowledge.model import Knowledge
 from core.knowledge.node import NODE_FOLDERS, Node, Problem, node_files, read_node
@@ -34,21 +35,21 @@ class KnowledgeIndex:
         self.file = index_file(cache, project.root)
         self._refreshing = RLock()
         self._snapshot: Snapshot | None = None
-        self._listing: tuple[list[Stamp | None], list[str]] | None = None
+        self._listing: _Listing | None = None
 
     def refresh(self) -> bool:
         """Reads the files that changed. True if any did since this object last looked."""
         with self._refreshing:
-            before, files, prefix = self._snapshot, self._files(), os.path.join(self.folder, "")
-            found = stamp_all([prefix + file for file in files])
-            state = [stamp(prefix + file) for file in (USAGE_FILE, MEMORY_FILE)]
-            if before and (files, found, state) == (list(before.stamps), list(before.stamps.values()), before.state):
+            before, listing = self._snapshot, self._list()
+            state = [stamp(self.folder / file) for file in (USAGE_FILE, MEMORY_FILE)]
+            seen = _Seen(listing.files, stamp_all(listing.paths), state)
+            if before and before.seen == seen:
                 return False
-            _let_clock_pass([*found, *state])
-            stamps = dict(zip(files, found, strict=True))
+            _let_clock_pass([*seen.stamps, *state])
+            stamps = dict(zip(seen.files, seen.stamps, strict=True))
             known = before.entries if before else {}
             entries = self.file.use(lambda connection: self._load(connection, stamps, known)) if stamps else {}
-            self._snapshot = Snapshot(self.folder, stamps, state, entries)
+            self._snapshot = Snapshot(self.folder, seen, entries)
             return bool(before or stamps)
 
     def knowledge(self, today: date) -> Knowledge:
@@ -64,16 +65,17 @@ class KnowledgeIndex:
         assert self._snapshot
         return self._snapshot
 
-    def _files(self) -> list[str]:
+    def _list(self) -> "_Listing":
         """Listing costs half as much as the stamps, so it is skipped while no folder has gained or lost a name."""
         folders = [stamp(self.folder / name) for name in (".", "incubating", *NODE_FOLDERS)]
-        if self._listing and self._listing[0] == folders:
-            return self._listing[1]
+        if self._listing and self._listing.folders == folders:
+            return self._listing
         # A folder's time may be coarse, and on Windows some file systems never advance it.
         is_settled = os.name != "nt" and _age(folders) > _COARSEST_TICK_NS
-        files = list(node_files(self.folder))
-        self._listing = (folders, files) if is_settled else None
-        return files
+        files, prefix = list(node_files(self.folder)), os.path.join(self.folder, "")
+        listing = _Listing(folders, files, [prefix + file for file in files])
+        self._listing = listing if is_settled else None
+        return listing
 
     def _load(
         self, connection: sqlite3.Connection, stamps: dict[str, Stamp | None], known: dict[str, "_Entry"]
@@ -101,11 +103,8 @@ class KnowledgeIndex:
 class Snapshot:
     """The folder at one moment. It is replaced, never changed, so readers need no lock."""
 
-    def __init__(
-        self, folder: Path, stamps: dict[str, Stamp | None], state: list[Stamp | None], entries: dict[str, "_Entry"]
-    ) -> None:
-        self.stamps = stamps
-        self.state = state
+    def __init__(self, folder: Path, seen: "_Seen", entries: dict[str, "_Entry"]) -> None:
+        self.seen = seen
         self.entries = entries
         self.nodes = [entry.node for entry in entries.values() if entry.node]
         self.problems = [entry.problem for entry in entries.values() if entry.problem]
@@ -119,8 +118,12 @@ class Snapshot:
     @cached_property
     def version(self) -> str:
         """Differs whenever any of the files does. Unlike `refresh`, it tells each of several readers so."""
-        names = os.fsencode("\0".join(self.stamps))
-        return str(digest(names + msgspec.json.encode([list(self.stamps.values()), self.state, len(self.nodes)])))
+        names = os.fsencode("\0".join(self.seen.files))
+        return str(digest(names + msgspec.json.encode([self.seen.stamps, self.seen.state, len(self.nodes)])))
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules(self._knowledge.nodes.values())
 
     def knowledge(self, today: date) -> Knowledge:
         known = self._knowledge
@@ -132,6 +135,20 @@ class Snapshot:
 def open_index(ctx: Context, project: Project) -> KnowledgeIndex:
     """Touches no file yet."""
     return ctx.shared(KnowledgeIndex, ctx.home.cache, project)
+
+
+class _Listing(Struct, frozen=True):
+    folders: list[Stamp | None]
+    files: list[str]
+    paths: list[str]
+    """The files again, absolute."""
+
+
+class _Seen(Struct, frozen=True):
+    files: list[str]
+    stamps: list[Stamp | None]
+    state: list[Stamp | None]
+    """Of the files that hold no node."""
 
 
 class _Entry(Struct, frozen=True, array_like=True, gc=False):

@@ -82,8 +82,8 @@ def update(connection: sqlite3.Connection, source: Source) -> None:
 
 
 def read_postings(connection: sqlite3.Connection, wanted: Iterable[str]) -> dict[str, Posting]:
-    """Of the terms that any document has."""
-    return {term: posting for term in wanted if (posting := _read_posting(connection, term))}
+    """Of the terms that any document has. They are shared between calls, and must not be changed."""
+    return {term: _shared_posting(data) for term in wanted if (data := _stored_posting(connection, term))}
 
 
 def postings_of(documents: Iterable[Document]) -> dict[str, Posting]:
@@ -130,7 +130,8 @@ class _Postings(dict[str, Posting]):
         self._connection = connection
 
     def __missing__(self, term: str) -> Posting:
-        posting = self[term] = _read_posting(self._connection, term) or Posting()
+        data = _stored_posting(self._connection, term)
+        posting = self[term] = _POSTING.decode(data) if data else Posting()
         return posting
 
     def count_in_profiles(self, entry: _Terms, sign: int) -> None:
@@ -150,9 +151,15 @@ class _Postings(dict[str, Posting]):
         self._connection.executemany("DELETE FROM postings WHERE term = ?", emptied)
 
 
-def _read_posting(connection: sqlite3.Connection, term: str) -> Posting | None:
+def _stored_posting(connection: sqlite3.Connection, term: str) -> bytes | None:
     row = connection.execute("SELECT posting FROM postings WHERE term = ?", (term,)).fetchone()
-    return _POSTING.decode(row[0]) if row else None
+    return row[0] if row else None
+
+
+@lru_cache(maxsize=512)
+def _shared_posting(data: bytes) -> Posting:
+    """The longest postings belong to the words that come up most often."""
+    return _POSTING.decode(data)
 
 
 def _document_row(connection: sqlite3.Connection, column: str, number: int) -> tuple[bytes]:

@@ -136,11 +136,16 @@ def _covering(subject: _Subject) -> set[int]:
 
 def _headed_by(subject: _Subject) -> set[int]:
     """Documents most of whose heading is in the subject."""
+    once: set[int] = set()
+    twice: set[int] = set()
+    for word in subject.words:
+        twice.update(once.intersection(word.posting.headings))
+        once.update(word.posting.headings)
     found: dict[int, float] = defaultdict(float)
     shares: dict[int, int] = defaultdict(int)
-    for word, may_suffice in _rarest_first(subject, _PLAIN_WORDS):
+    for word in subject.words:
         headings = word.posting.headings
-        for document in headings if may_suffice else headings.keys() & found.keys():
+        for document in twice.intersection(headings):
             found[document] += word.size
             shares[document] += headings[document]
     least = _PLAIN_SHARE * UNIT

@@ -1,11 +1,11 @@
 """From what matched to what is shown: an option leads to its practice, and a practice brings its rules."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from core.base.text import one_line
-from core.knowledge.globs import matches_globs
+from core.knowledge.index.rules import Rules
 from core.knowledge.model import Knowledge
 from core.knowledge.node import Node
 from core.notes.notebook import Notebook
@@ -23,11 +23,17 @@ class Lead(Struct, frozen=True, gc=False):
     source: str
     key: str
     score: float
-    why: str
+    reason: tuple[str | Match, ...]
+    """In parts, because quoting a match's words is only worth its cost for a lead that is shown."""
+
+    def why(self, task: Task) -> str:
+        return "".join(
+            part if isinstance(part, str) else ", ".join(task.quote(part.terms(), _SHOWN_WORDS)) for part in self.reason
+        )
 
 
-def from_matches(matches: Iterable[Match], task: Task) -> list[Lead]:
-    return [Lead(m.source, m.key, m.score, f"matches {', '.join(task.quote(m.terms, _SHOWN_WORDS))}") for m in matches]
+def from_matches(matches: Iterable[Match]) -> list[Lead]:
+    return [Lead(match.source, match.key, match.score, ("matches ", match)) for match in matches]
 
 
 def nodes_in_hand(files: list[str], citing: Mapping[str, list[Node]]) -> Iterator[Lead]:
@@ -35,7 +41,8 @@ def nodes_in_hand(files: list[str], citing: Mapping[str, list[Node]]) -> Iterato
     for file in files:
         for path in [file] if file in citing else [path for path in citing if path.startswith(f"{file}/")]:
             score = _ON_FILE if path == file else _ON_FOLDER
-            yield from (Lead(NODES, n.id, score, f"cites {path}") for n in citing[path] if n.type != "project_profile")
+            nodes = (node for node in citing[path] if node.type != "project_profile")
+            yield from (Lead(NODES, node.id, score, ("cites ", path)) for node in nodes)
 
 
 def notes_in_hand(files: list[str], notebook: Notebook) -> Iterator[Lead]:
@@ -44,39 +51,32 @@ def notes_in_hand(files: list[str], notebook: Notebook) -> Iterator[Lead]:
         for note in notebook.covering(path):
             if note.text or note.conv:
                 is_own = path in (note.path, *note.former_paths)
-                why = f"on {file}" if is_own else f"on a folder above {file}"
-                yield Lead(NOTES, note.id, _ON_FILE if is_own else _ON_FOLDER, why)
+                reason = ("on " if is_own else "on a folder above ", file)
+                yield Lead(NOTES, note.id, _ON_FILE if is_own else _ON_FOLDER, reason)
 
 
-def arrange(matched: list[Lead], in_hand: list[Lead], files: list[str], knowledge: Knowledge) -> list[Lead]:
+def arrange(
+    matched: list[Lead], in_hand: list[Lead], files: list[str], knowledge: Knowledge, rules: Rules
+) -> list[Lead]:
     """Best first, each once. What both matches the words and concerns a file in hand scores for both."""
-    by_file = _best([*_followed(in_hand, knowledge), *_governing(files, knowledge, _GOVERNS_FILE)])
+    by_file = _best([*_followed(in_hand, knowledge), *_governing(files, rules, _GOVERNS_FILE)])
     leads = _best(_followed(matched, knowledge))
     for name, lead in by_file.items():
         other = leads.get(name)
-        leads[name] = Lead(*name, other.score + lead.score, f"{other.why}; {lead.why}") if other else lead
+        leads[name] = Lead(*name, other.score + lead.score, (*other.reason, "; ", *lead.reason)) if other else lead
     return _ordered(leads.values())
 
 
-def with_rules(leads: list[Lead], knowledge: Knowledge, limit: int) -> list[Lead]:
+def with_rules(leads: list[Lead], knowledge: Knowledge, rules: Rules, limit: int) -> list[Lead]:
     """Adds the rules of the practices within the limit, and those that govern the best one's evidence."""
-    rules: list[Lead] = []
+    added: list[Lead] = []
     for lead in leads[:limit]:
         if lead.source == NODES and (node := knowledge.nodes[lead.key]).type == "practice":
-            why = f"applies to {node.id}"
-            rules += (Lead(NODES, rule.id, _LINKED * lead.score, why) for rule in _rules_of(node, knowledge))
+            linked = rules.linked_to((node, *knowledge.pool(node)))
+            added += (Lead(NODES, rule, _LINKED * lead.score, ("applies to ", node.id)) for rule in linked)
             if lead is leads[0]:
-                rules += _governing(list(node.evidence), knowledge, _LINKED**2 * lead.score)
-    return _ordered(_best([*leads, *rules]).values())
-
-
-def _rules_of(practice: Node, knowledge: Knowledge) -> Iterator[Node]:
-    """Linked, from either side, to it or to an option in its pool. Only these and the rules are read, not the graph."""
-    if not (rules := [rule for rule in knowledge.of_type("rule") if not rule.rejected]):
-        return
-    ends = {node.id: node for node in (practice, *knowledge.pool(practice))}
-    named = {target for node in ends.values() for _, target in node.references()}
-    yield from (rule for rule in rules if rule.id in named or any(target in ends for _, target in rule.references()))
+                added += _governing(node.evidence, rules, _LINKED**2 * lead.score)
+    return _ordered(_best([*leads, *added]).values())
 
 
 def _followed(leads: Iterable[Lead], knowledge: Knowledge) -> Iterator[Lead]:
@@ -85,11 +85,10 @@ def _followed(leads: Iterable[Lead], knowledge: Knowledge) -> Iterator[Lead]:
             yield lead
         elif (node := knowledge.nodes.get(lead.key)) and not node.rejected:
             for target in _shown_for(node, knowledge):
-                score = (
-                    lead.score * _trust(target, knowledge) * (1 if node.type in (target.type, "option") else _LINKED)
-                )
-                why = lead.why if target is node else f'{node.type} "{one_line(node.title, 50)}" {lead.why}'
-                yield Lead(NODES, target.id, score, why)
+                closeness = 1 if node.type in (target.type, "option") else _LINKED
+                through = "" if target is node else f'{node.type} "{one_line(node.title, 50)}" '
+                score = lead.score * _trust(target, knowledge) * closeness
+                yield Lead(NODES, target.id, score, (through, *lead.reason))
 
 
 def _shown_for(node: Node, knowledge: Knowledge) -> list[Node]:
@@ -106,10 +105,8 @@ def _trust(node: Node, knowledge: Knowledge) -> float:
     return maturity * (_HARMFUL if knowledge.usage(node).adjustment < 0 else 1)
 
 
-def _governing(files: list[str], knowledge: Knowledge, score: float) -> Iterator[Lead]:
-    for rule in knowledge.of_type("rule") if files else ():
-        if not rule.rejected and (file := next((file for file in files if matches_globs(file, rule.paths)), None)):
-            yield Lead(NODES, rule.id, score, f"governs {file}")
+def _governing(files: Sequence[str], rules: Rules, score: float) -> Iterator[Lead]:
+    return (Lead(NODES, rule, score, ("governs ", file)) for rule, file in rules.governing(files))
 
 
 def _best(leads: Iterable[Lead]) -> dict[tuple[str, str], Lead]:

@@ -25,8 +25,7 @@ from core.knowledge.index.words import is_everyday
 from core.recall.preflight.gate import Verdict, judge
 from core.recall.preflight.task import Task
 
-CANDIDATES = 100
-
+_CANDIDATES = 100
 _EVERYDAY_WEIGHT = 0.5
 _ASIDE_WEIGHT = 0.3
 """Of the words in pasted lines, and in sentences that found nothing."""
@@ -44,8 +43,14 @@ class Match(Struct, frozen=True):
     key: str
     score: float
     """Falls from 1 down the ranking."""
-    terms: list[str]
-    """The most telling first."""
+    number: int
+    postings: Mapping[str, Posting]
+    """Of the whole task, the most telling first."""
+
+    def terms(self) -> list[str]:
+        """Found on demand, since few matches are shown."""
+        shared = (term for term, posting in self.postings.items() if self.number in posting.weights)
+        return list(islice(shared, _QUOTED_TERMS))
 
 
 def search(
@@ -68,16 +73,15 @@ def search(
         own = _own_scores({term: weights[term] for term in telling}, postings, favoured)
         if gated:
             own = _admitted(own, verdict, postings, in_hand)
-        best = nlargest(CANDIDATES, own, key=lambda number: (number in favoured, own[number], number))
+        best = _highest({number: own[number] for number in own.keys() & favoured}, _CANDIDATES)
+        best += [number for number in _highest(own, _CANDIDATES) if number not in favoured][: _CANDIDATES - len(best)]
         cards = read_cards(connection, best)
         lengths = read_postings(connection, [TOTALS]).get(TOTALS, Posting()).files
     leading = {term: emphasis[term] for term in telling[:_LEADING_TERMS]}
     files = _file_scores({file for card in cards.values() for file in card.files}, leading, postings, lengths)
-    holders = [(term, postings[term].weights) for term in telling]
-    return [
-        Match(cards[n].source, cards[n].key, score, list(islice((t for t, has in holders if n in has), _QUOTED_TERMS)))
-        for n, score in _spread_over_files(cards, own, files)
-    ]
+    postings = {term: postings[term] for term in telling}
+    ranked = _spread_over_files(cards, own, files)
+    return [Match(cards[number].source, cards[number].key, score, number, postings) for number, score in ranked]
 
 
 def _emphasis(task: Task, verdict: Verdict, postings: Mapping[str, Posting]) -> dict[str, float]:
@@ -93,6 +97,10 @@ def _rarity(having: int, among: int) -> float:
     return log(1 + (among - having + 0.5) / (having + 0.5))
 
 
+def _highest(scores: Mapping[int, float], count: int) -> list[int]:
+    return [number for _, number in nlargest(count, zip(scores.values(), scores, strict=True))]
+
+
 def _own_scores(weights: Mapping[str, float], postings: Mapping[str, Posting], favoured: set[int]) -> dict[int, float]:
     """`weights` has the most telling terms first."""
     scores: dict[int, float] = defaultdict(float)
@@ -100,7 +108,7 @@ def _own_scores(weights: Mapping[str, float], postings: Mapping[str, Posting], f
         for document, frequency in postings[term].weights.items():
             scores[document] += weight * frequency
     if len(weights) > _LEADING_TERMS:
-        contenders = favoured.union(nlargest(CANDIDATES, scores, key=lambda number: (scores[number], number)))
+        contenders = favoured.union(_highest(scores, _CANDIDATES))
         for term, weight in islice(weights.items(), _LEADING_TERMS, None):
             frequencies = postings[term].weights
             for document in frequencies.keys() & contenders:

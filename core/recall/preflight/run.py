@@ -1,4 +1,4 @@
-"""What is known that bears on a task, or nothing. docs/preflight.md explains the steps."""
+"""What is known that bears on a task, or nothing. docs/architecture.md explains the steps."""
 
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -10,7 +10,7 @@ from core.base.text import one_line
 from core.knowledge.index.nodes import open_index
 from core.knowledge.index.postings import Source, number_of
 from core.knowledge.memory import recent_preferences
-from core.knowledge.node import is_initialized
+from core.knowledge.node import Problem, is_initialized
 from core.notes.notebook import Notebook, open_notebook
 from core.recall.preflight.files import FileNames, named_files
 from core.recall.preflight.history import earlier_sessions
@@ -44,9 +44,7 @@ def run_preflight(
     index.refresh()
     snapshot = index.snapshot()
     knowledge = snapshot.knowledge(ctx.now().date())
-    warnings = [f"{index.folder / p.file}:{p.line}: {p.message}" for p in knowledge.problems[:_NAMED_PROBLEMS]]
-    if len(knowledge.problems) > _NAMED_PROBLEMS:
-        warnings.append(f"{len(knowledge.problems)} files cannot be read in all. `pathlore lint` names them.")
+    warnings = _unreadable(index.folder, knowledge.problems)
 
     given = [file.relative_to(root).as_posix() for file in files if file.is_relative_to(root)]
     paths = list(dict.fromkeys([*given, *named_files(task, root, ctx.cwd, snapshot.citing)]))
@@ -62,14 +60,15 @@ def run_preflight(
         ]
         numbers = {number_of(lead.source, lead.key) for lead in in_hand}
         matches = index.file.use(lambda connection: search(connection, sources, task, in_hand=numbers, gated=gated))
-    leads = with_rules(arrange(from_matches(matches, task), in_hand, paths, knowledge), knowledge, limit)
+    leads = arrange(from_matches(matches), in_hand, paths, knowledge, snapshot.rules)
+    leads = with_rules(leads, knowledge, snapshot.rules, limit)
 
     items: list[Item] = []
     for lead in (lead for lead in leads[:limit] if lead.key not in seen):
         if lead.source == NODES:
-            items.append(node_item(knowledge.nodes[lead.key], lead.why, knowledge, index, set(paths)))
+            items.append(node_item(knowledge.nodes[lead.key], lead.why(task), knowledge, index, set(paths)))
         elif notebook and (note := notebook.get(lead.key)):
-            items.append(note_item(note, lead.why, notebook))
+            items.append(note_item(note, lead.why(task), notebook))
     try:
         items = _with_sessions(items, earlier_sessions(ctx, project, task, gated, seen), limit, gated)
     except UserError as error:
@@ -86,6 +85,13 @@ def run_preflight(
         warnings=warnings,
     )
     return fit(answer, budget)
+
+
+def _unreadable(folder: Path, problems: list[Problem]) -> list[str]:
+    warnings = [f"{folder / problem.file}:{problem.line}: {problem.message}" for problem in problems[:_NAMED_PROBLEMS]]
+    if len(problems) > _NAMED_PROBLEMS:
+        warnings.append(f"{len(problems)} files cannot be read in all. `pathlore lint` names them.")
+    return warnings
 
 
 def _with_sessions(items: list[Item], sessions: list[Item], limit: int, gated: bool) -> list[Item]:

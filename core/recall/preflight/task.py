@@ -23,6 +23,7 @@ _PASTED = re.compile(
     r"|\[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FAILED|PASSED)\b|[\w./\\-]+:\d+|[\w.]+(?:Error|Exception)\b)"
 )
 _ERROR = re.compile(r"error|exception|panic|fatal|fail", re.IGNORECASE)
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 _TOKEN = re.compile(r"(?:\b[A-Za-z]:)?[A-Za-z0-9_./\\@~+-]+")
 _PATH = re.compile(r"\w[/\\][\w.]|\w\.[A-Za-z]\w{0,7}$")
 
@@ -73,7 +74,7 @@ def read_task(text: str) -> Task:
     whole = [" ".join(paragraphs)] if sum(map(len, paragraphs)) <= _SHORT_PROMPT else []
     stretches = [part for paragraph in paragraphs for part in (*_SENTENCE_END.split(paragraph), paragraph)] + whole
     passages = _both_ends([found for part in dict.fromkeys(stretches) for found in _passages(part)], _MAX_PASSAGES)
-    errors = {re.sub(r"\d+", "", line): line for line in pasted if _ERROR.search(line)}
+    errors = {line.translate(_WITHOUT_DIGITS): line for line in pasted if _ERROR.search(line)}
     for line in _both_ends(list(errors.values()) or ([] if passages else pasted), _MAX_ERROR_LINES):
         passages += islice(_passages(line, pasted=True), 1)
     # Only a word with a dot or a slash can hold a path, and a log has thousands without.
