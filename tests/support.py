@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from core.base.errors import UserError
 from core.operations.catalog import load_operation
 from core.operations.declare import to_json
 
-PATHLORE = shutil.which("pathlore", path=Path(sys.executable).parent)
+PATHLORE = shutil.which("pathlore", path=sysconfig.get_path("scripts"))
 REPOSITORY = Path(__file__).parent.parent
 FIXTURES = REPOSITORY / "tests" / "fixtures"
 FEATURES = {
