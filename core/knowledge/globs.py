@@ -8,45 +8,63 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import islice
 
-_MAX_LENGTH = 1024
-_MAX_ALTERNATIVES = 64
+MAX_GLOB_LENGTH = 1024
+MAX_SPELLINGS_OF_GLOB = 64
+MAX_SPELLINGS_OF_LIST = 256
+_MAX_NAMES = 32
+"""What lies deeper in a path is taken as one name."""
+
 _BRACES = re.compile(r"\{([^{}]*)\}")
 
 
 def matches_globs(path: str, globs: Iterable[str]) -> bool:
     """Whether a project-relative path, or a folder above it, matches. A later `!glob` takes a match back."""
-    names = path.split("/")
-    matched = False
-    for glob in globs:
-        excludes = glob.startswith("!")
-        if matched == excludes and any(_matches(names, parts) for parts in _alternatives(glob.removeprefix("!"))):
-            matched = not excludes
-    return matched
+    names = path.split("/", _MAX_NAMES - 1)
+    return next((includes for includes, runs in _last_first(tuple(globs)) if _matches(names, runs)), False)
 
 
 @lru_cache(maxsize=1024)
-def _alternatives(glob: str) -> list[list[str]]:
-    if len(glob) > _MAX_LENGTH:
-        return []
+def _last_first(globs: tuple[str, ...]) -> list[tuple[bool, list[list[str]]]]:
+    parsed = (
+        (not glob.startswith("!"), _runs(spelling))
+        for glob in globs
+        if len(glob) <= MAX_GLOB_LENGTH
+        for spelling in _spellings(glob.removeprefix("!"))
+    )
+    return list(islice(parsed, MAX_SPELLINGS_OF_LIST))[::-1]
+
+
+def _spellings(glob: str) -> list[str]:
     spellings = [glob.replace("\\", "/").rstrip("/")]
     while braces := _BRACES.search(spellings[0]):
-        choices = braces[1].split(",")[:_MAX_ALTERNATIVES]
-        spellings = [text.replace(braces[0], choice.strip(), 1) for text in spellings for choice in choices]
-        del spellings[_MAX_ALTERNATIVES:]
-    return [
-        [part for part in text.split("/") if part not in ("", ".")] if "/" in text else ["**", text]
-        for text in spellings
-    ]
+        choices = braces[1].split(",")
+        expanded = (text.replace(braces[0], choice.strip(), 1) for text in spellings for choice in choices)
+        spellings = list(dict.fromkeys(islice(expanded, MAX_SPELLINGS_OF_GLOB)))
+    return spellings
 
 
-def _matches(names: list[str], parts: list[str]) -> bool:
-    consumed = {0}
-    for part in parts:
-        if part == "**":
-            consumed = set(range(min(consumed), len(names) + 1))
+def _runs(spelling: str) -> list[list[str]]:
+    """The names before the first `**`, and those after each."""
+    runs: list[list[str]] = [[]]
+    for name in spelling.split("/") if "/" in spelling else ("**", spelling):
+        if name == "**":
+            runs += [[]] if runs[-1] or len(runs) == 1 else []
+        elif name not in ("", ".") or "/" not in spelling:
+            runs[-1].append(name)
+    return runs
+
+
+def _matches(names: list[str], runs: list[list[str]]) -> bool:
+    """Each run takes the first place where it fits, which leaves the most room for the rest."""
+    position = 0
+    for run in runs:
+        starts = range(position, len(names) - len(run) + 1)
+        for start in starts[:1] if run is runs[0] else starts:
+            if all(map(fnmatchcase, names[start:], run)):
+                position = start + len(run)
+                break
         else:
-            consumed = {count + 1 for count in consumed if count < len(names) and fnmatchcase(names[count], part)}
-            if not consumed:
-                return False
+            return False
     return True

@@ -1,17 +1,55 @@
-"""Compiles a rule's forbidden pattern, which may come from a cloned repository."""
+"""Searches text for a rule's forbidden patterns, which may come from a cloned repository.
+
+A hook loads this module, so it imports the standard library alone until a pattern is compiled.
+"""
 
 import re
+import time
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from math import prod
+from itertools import islice
+from math import inf, prod
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import regex
 
+Match = tuple[int, tuple[int, int]]
+"""A line, counted from 1, and the columns in it."""
+
 MAX_PATTERN_LENGTH = 500
 MAX_COPIES = 20_000
+MAX_MATCHES = 500
+SECONDS_PER_PATTERN = 0.25
+"""For one file, and as much again for each half megabyte of it."""
+SECONDS_AFTER_RUNAWAYS = 0.01
+"""Takes the place of the first quarter second once `MAX_RUNAWAYS` patterns have run out of time."""
+MAX_RUNAWAYS = 4
 
-_REPEAT = re.compile(r"\{(\d+)|[)}]\+")
+_REPEAT = r"\{(\d+)|[)}]\+"
+_WAIVER = r"(?i)pathlore:[ \t]*allow\b[ \t]*((?:\w[\w.-]*[ \t]*,[ \t]*)*\w[\w.-]*)?"
+
+
+def forbidden_lines(
+    text: str, rule_id: str, patterns: Iterable[str], too_slow: set[str], deadline: float = inf
+) -> Iterator[Match]:
+    """At most one match a line, and none on a line that waives the rule. Lines end in LF.
+
+    A pattern that runs out of time joins `too_slow`, and is not tried again. None is started after `deadline`.
+    """
+    seen = set()
+    for pattern in patterns:
+        if time.monotonic() > deadline:
+            return
+        number, counted = 1, 0
+        for start, end in _spans(pattern, text, too_slow):
+            number, counted = number + text.count("\n", counted, start), start
+            if number not in seen:
+                seen.add(number)
+                line_start, line_end = text.rfind("\n", 0, start) + 1, text.find("\n", start)
+                line = text[line_start : line_end if line_end >= 0 else None]
+                if not _is_waived(line, rule_id):
+                    yield number, (start - line_start, min(end - line_start, len(line)))
 
 
 @lru_cache(maxsize=512)
@@ -22,10 +60,32 @@ def compile_pattern(pattern: str) -> "regex.Pattern[str] | str":
     if len(pattern) > MAX_PATTERN_LENGTH or "\n" in pattern:
         return f"it is not one line of at most {MAX_PATTERN_LENGTH} characters"
     # Compiling has no timeout, and copies a repeated part once for each time that it must match.
-    if prod(int(count or 1) + 1 for count in _REPEAT.findall("".join(pattern.split()))) > MAX_COPIES:
+    if prod(int(count or 1) + 1 for count in re.findall(_REPEAT, "".join(pattern.split()))) > MAX_COPIES:
         return "its repeat counts are too large"
     try:
         compiled = regex.compile(pattern, regex.MULTILINE)
         return "it matches empty text" if compiled.search("", timeout=0.05) else compiled
     except (regex.error, ValueError, KeyError, OverflowError, RecursionError, MemoryError, TimeoutError) as error:
         return f"it is not a usable regular expression ({error})"
+
+
+def _spans(pattern: str, text: str, too_slow: set[str]) -> list[tuple[int, int]]:
+    if pattern in too_slow or isinstance(compiled := compile_pattern(pattern), str):
+        return []
+    timeout = SECONDS_PER_PATTERN if len(too_slow) < MAX_RUNAWAYS else SECONDS_AFTER_RUNAWAYS
+    timeout += SECONDS_PER_PATTERN * len(text) / 2**19
+    try:
+        matches = list(islice(compiled.finditer(text, concurrent=True, timeout=timeout), MAX_MATCHES))
+    except (TimeoutError, MemoryError):
+        too_slow.add(pattern)
+        return []
+    # `^\s*word` starts matching on the blank lines above the word.
+    spans = ((match.end() - len(match[0].lstrip() or match[0]), match.end()) for match in matches)
+    return sorted(span for span in spans if span[0] < len(text))
+
+
+def _is_waived(line: str, rule_id: str) -> bool:
+    return "pathlore" in line.lower() and any(
+        not names or rule_id in (name.strip().rstrip(".-") for name in names.split(","))
+        for names in re.findall(_WAIVER, line)
+    )
