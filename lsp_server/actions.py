@@ -8,13 +8,13 @@ from lsprotocol import types
 from core.anchors.anchor import Lines
 from core.base.findings import Finding, Fix
 from core.base.project import KNOWLEDGE_FOLDER
-from core.base.text import one_line
+from core.base.text import one_line, printable
 from core.notes.note import format_lines
 from core.notes.notebook import notebook_for
 from lsp_server.diagnostics import diagnostic, shown_findings
-from lsp_server.positions import selected_lines
+from lsp_server.positions import selected_lines, touches
 from lsp_server.server import Server
-from lsp_server.session import path_of
+from lsp_server.uris import path_of
 from lsp_server.why import turn_actions
 
 MAX_ORPHANS_OFFERED = 3
@@ -71,9 +71,9 @@ def _fixes(server: Server, path: Path, selection: types.Range) -> list[types.Cod
 
 
 def _actions(server: Server, path: Path, selection: types.Range) -> Iterator[types.CodeAction]:
-    first, last = lines = selected_lines(selection)
+    lines = selected_lines(selection)
     findings = shown_findings(server, server.board.at(path))
-    here = [f for f in findings if (f.lines or (1, 1))[0] <= last and first <= (f.lines or (1, 1))[1]]
+    here = [finding for finding in findings if touches(finding.lines, lines)]
     offered: list[Fix] = []
     for finding in here:
         for fix in finding.fixes:
@@ -106,7 +106,7 @@ def _note_actions(
 
 
 def _action(server: Server, path: Path, fix: Fix, finding: Finding | None) -> types.CodeAction:
-    action = types.CodeAction(title=fix.title, kind=_QUICK_FIX)
+    action = types.CodeAction(title=printable(fix.title), kind=_QUICK_FIX)
     action.diagnostics = [diagnostic(server, finding)] if finding else None
     if fix.edits:
         at = server.positions.position
@@ -117,5 +117,5 @@ def _action(server: Server, path: Path, fix: Fix, finding: Finding | None) -> ty
         action.edit = types.WorkspaceEdit(changes={server.session.uri_of(path): edits})
     if fix.command:
         arguments = {"root": str(server.session.project(path).root), **(fix.arguments or {})}
-        action.command = types.Command(title=fix.title, command=f"pathlore.{fix.command}", arguments=[arguments])
+        action.command = types.Command(title=action.title, command=f"pathlore.{fix.command}", arguments=[arguments])
     return action

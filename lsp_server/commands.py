@@ -6,22 +6,20 @@ from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any
-from zlib import crc32
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from core.base.context import Context
 from core.base.errors import UsageError, UserError
-from core.base.text import markdown_block
+from core.base.text import printable
 from core.operations.catalog import NAMES, load_operation
 from core.operations.declare import to_json
-from core.operations.output import plain_lines
 from lsp_server.pages import show_page
 from lsp_server.progress import showing_progress
 from lsp_server.results import result_page
-from lsp_server.server import Server
-from lsp_server.session import path_of
+from lsp_server.server import Server, explained
+from lsp_server.uris import path_of
 
 _PLACE_KEYS = ("root", "path")
 
@@ -40,9 +38,9 @@ def add_command(server: Server, name: str, handler: Callable[[Context, dict[str,
             values = _argument_object(arguments)
             async with showing_progress(server, f"pathlore {name}") as progress:
                 return await handler(_context_for(server, values).replace(progress=progress), values)
-        except UserError as error:
-            code = types.LSPErrorCodes.RequestFailed.value
-            raise JsonRpcException(str(error), code, {"error": error.as_json()}) from error
+        except (UserError, OSError) as failure:
+            error, code = explained(failure), types.LSPErrorCodes.RequestFailed.value
+            raise JsonRpcException(printable(str(error)), code, {"error": error.as_json()}) from failure
 
 
 async def run_operation(server: Server, name: str, ctx: Context, values: dict[str, Any]) -> Any:
@@ -58,18 +56,13 @@ async def run_operation(server: Server, name: str, ctx: Context, values: dict[st
         result = operation.call(ctx, args)
         if operation.effect != "read":
             server.watcher.wake()
-        plain = to_json(result)
-        if not wants_page:
-            return plain, None
-        printed = "\n".join(plain_lines(operation.show(result, args), ctx.cwd))
-        return plain, result_page(name, values, plain) or f"# pathlore {name}\n\n{markdown_block(printed)}"
+        return to_json(result), result_page(operation, result, args, ctx.cwd) if wants_page else None
 
     server.watcher.last_request = monotonic()
     result, page = await asyncio.to_thread(run)
     server.watcher.last_request = monotonic()
     if page:
-        # Not every editor reads a file again when it changes, so other content gets another name.
-        await show_page(server, f"{name}-{crc32(page.encode()):08x}", page)
+        await show_page(server, name, page)
     return result
 
 

@@ -7,6 +7,7 @@ from lsprotocol import types
 from msgspec import structs
 
 from core.base.findings import SEVERITIES, Finding
+from core.base.text import printable
 from lsp_server.server import Server
 
 
@@ -42,7 +43,7 @@ def shown_findings(server: Server, findings: list[Finding]) -> list[Finding]:
 def diagnostic(server: Server, finding: Finding) -> types.Diagnostic:
     return types.Diagnostic(
         range=server.positions.range(finding.path, finding.lines, finding.columns),
-        message=finding.message,
+        message=printable(finding.message),
         severity=types.DiagnosticSeverity(SEVERITIES.index(finding.severity) + 1),
         code=finding.code,
         source="pathlore",

@@ -2,10 +2,12 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from lsprotocol import types
@@ -14,25 +16,41 @@ from msgspec import Struct
 from core.anchors.anchor import Lines
 from core.base.context import Context
 from core.base.errors import UsageError, UserError
-from core.base.files import Stamp, read_text, stamp
+from core.base.files import Stamp, read_text, stamp, write_atomically
+from core.base.project import real_path
 from core.base.text import short_path
 from core.notes.anchoring import anchored
 from core.notes.editing import draft as blank_note
 from core.notes.note import Note, format_lines, parse_lines
 from core.notes.notebook import notebook_for
 from core.notes.selection import select
+from core.operations.declare import Arguments, to_json
 from lsp_server.commands import add_command, run_operation
-from lsp_server.pages import file_stem, show_file, write_for_a_day
-from lsp_server.server import Server
-from lsp_server.session import path_of
+from lsp_server.pages import show_file
+from lsp_server.server import Server, explained
+from lsp_server.uris import path_of
 from lsp_server.watch import POLL_SECONDS
 
+A = TypeVar("A", bound=Arguments)
+Values = dict[str, Any]
 
-class Target(Struct, forbid_unknown_fields=True):
+
+class EditArgs(Arguments):
+    path: str
+    """A note's id, or a path that has one note."""
+    root: str | None = None
+
+
+class AddArgs(Arguments):
     path: str
     root: str | None = None
     lines: str | Lines | None = None
     shared: bool = False
+
+
+class Opened(Struct):
+    file: Path
+    title: str
 
 
 class Draft(Struct):
@@ -41,6 +59,8 @@ class Draft(Struct):
     """Anchored when the draft is opened, as the code may move while the words are written."""
     stored_id: str | None
     seen: Stamp | None = None
+    is_stored: bool = True
+    """False while the file holds the only copy of its text."""
 
 
 def register(server: Server) -> None:
@@ -55,53 +75,71 @@ def register(server: Server) -> None:
                 drafts.complain(path, "The server has restarted since it was opened. Open the note again.")
             await drafts.store_saved()
 
+    @server.feature("pathlore/isStored")
+    async def is_stored(params: Any) -> bool:
+        """A plugin closes a draft only then."""
+        await drafts.store_saved()
+        draft = drafts.by_file.get(path) if (path := path_of(params.uri)) else None
+        return bool(draft and draft.is_stored)
+
     @server.feature(types.SHUTDOWN)
     async def shutdown(params: None) -> None:
         await drafts.store_saved()
+        drafts.delete_stored()
 
 
 class Drafts:
     """Goes by the files, because Helix reports no save when it writes and closes in one step."""
 
     def __init__(self, server: Server) -> None:
-        self.folder = Path(os.path.realpath(server.session.context().home.cache / "drafts"))
+        self.folder = real_path("drafts", server.session.context().home.cache)
         self.by_file: dict[Path, Draft] = {}
         self._server = server
         self._storing = asyncio.Lock()
         self._poller: asyncio.Task[None] | None = None
 
-    async def open(self, make: Callable[[Context, Target], Draft], ctx: Context, values: dict[str, Any]) -> object:
-        try:
-            target = msgspec.convert(values, Target)
-        except msgspec.ValidationError as error:
-            raise UsageError(f"{error}.", "Give `path`, and optionally `lines` and `shared`.") from error
+    async def open(self, make: Callable[[Context, Values], Draft], ctx: Context, values: Values) -> object:
         await self.store_saved()
-        draft = await asyncio.to_thread(make, ctx, target)
+        draft = await asyncio.to_thread(make, ctx, values)
         note = draft.note
-        # Named at random, so that another editor's server never takes this file for its own.
-        earlier = (file for file, other in self.by_file.items() if other.stored_id == note.id)
-        file = next(earlier, self.folder / f"note-{file_stem(note.path.name)}-{os.urandom(3).hex()}.md")
-        write_for_a_day(file, note.text and note.text + "\n")
-        draft.seen, self.by_file[file] = stamp(file), draft
+        earlier = next((file for file, other in self.by_file.items() if other.stored_id == note.id), None)
+        file = earlier or self._new_file(note)
+        if not earlier or self.by_file[file].is_stored or not file.exists():
+            write_atomically(file, note.text and note.text + "\n", durable=False)
+            draft.seen, self.by_file[file] = stamp(file), draft
         self._poller = self._poller or asyncio.create_task(self._poll())
         place = short_path(note.path, ctx.cwd) + (f":{format_lines(note.lines)}" if note.lines else "")
         title = f"{'Shared' if note.shared else 'Personal'} note on {place}"
         if not self._server.has_plugin("drafts"):
             show_file(self._server, file, f"{title}: saving the file stores it.")
-        return {"file": str(file), "title": title}
+        return to_json(Opened(file, title))
 
     async def store_saved(self) -> None:
         async with self._storing:
             for file, draft in list(self.by_file.items()):
                 if (now := stamp(file)) and now != draft.seen:
-                    draft.seen = now
+                    draft.seen, draft.is_stored = now, False
                     try:
                         await self._store(draft, read_text(file))
+                        draft.is_stored = True
                     except (UserError, OSError) as error:
-                        self.complain(file, str(error))
+                        self.complain(file, str(explained(error)))
+
+    def delete_stored(self) -> None:
+        """Nothing else deletes a draft, so one that could not be stored outlives the server."""
+        for file, draft in self.by_file.items():
+            if draft.is_stored and stamp(file) == draft.seen:
+                with suppress(OSError):
+                    file.unlink()
 
     def complain(self, file: Path, cause: str) -> None:
         self._server.tell(f"The note was not saved. {cause} Your text is in {file}.", types.MessageType.Error)
+
+    def _new_file(self, note: Note) -> Path:
+        """Named at random, so that another editor's server never takes this file for its own."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        words = "-".join(re.findall(r"\w+", note.path.name))[:60]
+        return self.folder / f"note-{words}-{os.urandom(3).hex()}.md"
 
     async def _poll(self) -> None:
         while True:
@@ -123,16 +161,24 @@ class Drafts:
         draft.stored_id = (await run_operation(self._server, "note", ctx, values))["id"]
 
 
-def _to_add(ctx: Context, target: Target) -> Draft:
+def _to_add(ctx: Context, values: Values) -> Draft:
+    target = _parsed(values, AddArgs)
     path = ctx.path(target.path)
     blank = blank_note(path, "", "user", ctx.now(), target.shared)
     note, _ = anchored(notebook_for(ctx, path).sources, blank, path, parse_lines(target.lines))
     return Draft(ctx, note, None)
 
 
-def _to_edit(ctx: Context, target: Target) -> Draft:
-    selection = select(ctx, target.path).required()
+def _to_edit(ctx: Context, values: Values) -> Draft:
+    selection = select(ctx, _parsed(values, EditArgs).path).required()
     if len(selection.notes) > 1:
         raise UsageError(f"{selection.path} has several notes.", "Give the id of one.")
     (placed,) = selection.notes
     return Draft(ctx, placed.note.replace(path=placed.path, lines=placed.lines), placed.note.id)
+
+
+def _parsed(values: Values, kind: type[A]) -> A:
+    try:
+        return msgspec.convert(values, kind)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{error}.", f"Its arguments: {', '.join(kind.__struct_fields__)}.") from error

@@ -11,10 +11,10 @@ from core.notes.rows import NoteRow
 from core.recall.card import card_for
 from core.recall.mentions import paths_named_at
 from core.recall.provenance import with_turns
-from lsp_server.hover_text import card_markdown, note_markdown
+from lsp_server.hover_text import MAX_NOTES, card_markdown, note_markdown
 from lsp_server.nodes import hover_sections
 from lsp_server.server import Server
-from lsp_server.session import path_of
+from lsp_server.uris import path_of
 from lsp_server.why import written_by
 
 
@@ -60,7 +60,7 @@ def _notes_on_line(ctx: Context, notebook: Notebook, path: Path, line: int, link
             diff_since_verified(notebook, placed, context=1) if placed.status == "changed" else None,
             link_root=notebook.project.root if links else None,
         )
-        for placed in sorted(here, key=here.__getitem__)
+        for placed in sorted(here, key=here.__getitem__)[:MAX_NOTES]
     ]
 
 

@@ -72,7 +72,12 @@ def command_link(title: str, command: str, arguments: dict[str, object]) -> str:
 
 def turn_link(session: str, turn: int | None, links: bool) -> str:
     name = markdown_text(turn_name(session, turn)).replace("]", "\\]")
-    return command_link(name, "turn", {"session": session, "turn": turn}) if links else name
+    return command_link(name, "session", turn_arguments(session, turn)) if links else name
+
+
+def turn_arguments(session: str, turn: int | None) -> dict[str, object]:
+    """With which `pathlore.session` opens that turn as a page."""
+    return {"session": session, "turn": turn, "show": True}
 
 
 def _links(row: NoteRow, root: Path) -> str:

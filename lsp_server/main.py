@@ -5,10 +5,11 @@ import sys
 
 from pygls.exceptions import JsonRpcException
 
-from lsp_server import actions, commands, drafts, hover, lifecycle, marks, nodes, overview, why
+from lsp_server import actions, commands, drafts, hover, lifecycle, marks, nodes, overview
 from lsp_server.server import Server
+from lsp_server.stdin import LimitedStdin
 
-FEATURES = (lifecycle, hover, actions, commands, drafts, marks, nodes, overview, why)
+FEATURES = (lifecycle, hover, actions, commands, drafts, marks, nodes, overview)
 
 
 def serve() -> None:
@@ -23,4 +24,4 @@ def serve() -> None:
     server = Server()
     for feature in FEATURES:
         feature.register(server)
-    server.start_io()
+    server.start_io(LimitedStdin())

@@ -8,11 +8,11 @@ from lsprotocol import types
 from msgspec import Struct
 
 from core.anchors.anchor import Lines, Status
-from core.base.text import one_line
+from core.base.text import one_line, printable
 from core.notes.notebook import notebook_for
 from core.operations.declare import to_json
 from lsp_server.server import Server
-from lsp_server.session import path_of
+from lsp_server.uris import path_of
 
 LABEL_LENGTH = 80
 
@@ -21,8 +21,6 @@ class Mark(Struct, frozen=True):
     id: str
     lines: Lines | None
     status: Status
-    text: str
-    shared: bool
     label: str
 
     @property
@@ -65,7 +63,8 @@ def start_announcing(server: Server) -> None:
 
     def announce(files: list[Path], stores: bool) -> None:
         nonlocal severities
-        if severities != (severities := server.session.settings.diagnostic_severity):
+        if severities != server.session.settings.diagnostic_severity:
+            severities = server.session.settings.diagnostic_severity
             server.board.on_change(server.board.paths())
         server.tell_plugin(files, projects=stores)
         # After an edit, editors ask by themselves.
@@ -81,9 +80,9 @@ def _marks(server: Server, path: Path) -> list[Mark]:
     found = []
     for placed in notebook_for(server.session.context(path), path, refresh=False).placed_at(path):
         if (note := placed.note).text and placed.status != "orphan":
-            gist = one_line(note.text.strip().partition("\n")[0], LABEL_LENGTH)
+            gist = printable(one_line(note.text.strip().partition("\n")[0], LABEL_LENGTH))
             label = f"{'Note' if placed.lines else 'File note'}{' (changed)' * (placed.status == 'changed')}: {gist}"
-            found.append(Mark(note.id, placed.lines, placed.status, note.text, note.shared, label))
+            found.append(Mark(note.id, placed.lines, placed.status, label))
     return sorted(found, key=lambda mark: mark.lines or (0, 0))
 
 

@@ -10,7 +10,7 @@ from lsprotocol import types
 from core.anchors.anchor import Lines
 from core.base.files import path_within
 from core.base.project import KNOWLEDGE_FOLDER
-from core.base.text import one_line, short_path
+from core.base.text import one_line, printable, short_path
 from core.knowledge.anchoring import EvidenceWatch, place_evidence
 from core.knowledge.completion import MAX_SUGGESTIONS, complete
 from core.knowledge.describe import describe_evidence, describe_node
@@ -19,7 +19,7 @@ from core.knowledge.node import Node, parse_node
 from core.knowledge.store import load_knowledge
 from core.notes.notebook import open_notebook
 from lsp_server.server import Server
-from lsp_server.session import path_of
+from lsp_server.uris import path_of
 
 MAX_SYMBOLS = 200
 """Of nodes, and again of notes, in each project."""
@@ -78,7 +78,7 @@ class _Cursor:
             types.CompletionItem(
                 label=suggestion.text,
                 kind=_COMPLETION_KINDS[suggestion.kind],
-                detail=one_line(suggestion.detail) or None,
+                detail=_label(suggestion.detail) or None,
                 text_edit=types.TextEdit(range=replaced, new_text=suggestion.text + found.suffix),
             )
             for suggestion in found.suggestions
@@ -143,7 +143,7 @@ def _symbols(server: Server, words: list[str]) -> Iterator[types.SymbolInformati
         )
         for node in islice(nodes, MAX_SYMBOLS):
             location = _line_location(server, project.knowledge_folder / node.file, None)
-            name, container = f"{one_line(node.title)} ({node.id})", "rejected" if node.rejected else node.type
+            name, container = f"{_label(node.title)} ({_label(node.id)})", "rejected" if node.rejected else node.type
             yield types.SymbolInformation(
                 name=name, kind=types.SymbolKind.Object, location=location, container_name=container
             )
@@ -153,11 +153,15 @@ def _symbols(server: Server, words: list[str]) -> Iterator[types.SymbolInformati
             # An editor cannot open a folder, or a file that is gone.
             if placed.status != "orphan" and os.path.isfile(placed.path):
                 yield types.SymbolInformation(
-                    name=one_line(placed.note.text),
+                    name=_label(placed.note.text),
                     kind=types.SymbolKind.String,
                     location=_line_location(server, placed.path, placed.lines),
-                    container_name=short_path(placed.path, project.root),
+                    container_name=printable(short_path(placed.path, project.root)),
                 )
+
+
+def _label(text: str) -> str:
+    return printable(one_line(text))
 
 
 def _line_location(server: Server, path: Path, lines: Lines | None) -> types.Location:

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from core.base.files import write_atomically
 from core.base.findings import Finding
+from core.base.project import real_path
 from core.base.text import markdown_code, markdown_text, one_line
 
 MAX_LISTED = 500
@@ -16,7 +17,7 @@ MAX_LISTED = 500
 def list_orphans(cache: Path, root: Path, orphans: list[Finding]) -> list[Finding]:
     """Writes the page, and returns the findings moved onto its lines."""
     name = f"{root.name}-{blake2b(os.fsencode(root), digest_size=4).hexdigest()}.md"
-    page = Path(os.path.realpath(cache / "orphans" / name))
+    page = real_path(f"orphans/{name}", cache)
     if not orphans and not page.exists():
         return []
     listed = sorted(orphans, key=lambda finding: finding.message)[:MAX_LISTED]
@@ -32,5 +33,6 @@ def list_orphans(cache: Path, root: Path, orphans: list[Finding]) -> list[Findin
     rest = [f"- {len(orphans) - MAX_LISTED} more: `pathlore find --orphan`"] if len(orphans) > MAX_LISTED else []
     content = "\n".join([*heading, *items, *rest, ""]).encode()
     if not page.exists() or page.read_bytes() != content:
+        page.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(page, content, durable=False)
     return [structs.replace(item, path=page, lines=(line, line)) for line, item in enumerate(listed, len(heading) + 1)]

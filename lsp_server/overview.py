@@ -1,6 +1,7 @@
-"""For a plugin's lists: every open project at a glance, and where a node's evidence is. Nothing is walked."""
+"""For a plugin's lists: every open project at a glance, and where a result's evidence is. Nothing is walked."""
 
 import asyncio
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from msgspec import Struct
 from core.anchors.anchor import Lines, Status
 from core.base.context import Context
 from core.base.errors import UserError
+from core.base.files import path_within
 from core.base.findings import SEVERITIES, Finding, Severity
 from core.base.project import Project
 from core.knowledge.anchoring import place_evidence
@@ -42,6 +44,11 @@ class Advice(Struct):
     options: list["Advice"]
 
 
+class Place(Struct):
+    path: Path
+    lines: Lines | None
+
+
 class Overview(Struct):
     root: Path
     uri: str
@@ -59,20 +66,24 @@ def register(server: Server) -> None:
         for project in server.session.projects():
             try:
                 found.append(to_json(await asyncio.to_thread(_overview, server, project)))
-            except UserError as error:
+            except (UserError, OSError) as error:
                 server.report(error)
         return found
 
     @server.feature("pathlore/evidence")
     async def evidence(params: Any) -> Any:
-        return await server.read(lambda: _evidence_lines(server, Path(params.root), params.id)) or {}
+        return to_json(await server.read(lambda: _places(server, Path(params.root), params.id, params.paths)) or [])
 
 
-def _evidence_lines(server: Server, root: Path, node_id: str) -> dict[str, Lines]:
-    """By path, for the evidence that is some lines and is still there."""
-    node = load_knowledge(server.session.context(root), server.session.project(root), refresh=False).find(node_id)
-    placed = {path: place_evidence(root, node, path) for path in node.anchors} if node else {}
-    return {path: at.lines for path, at in placed.items() if at and at.lines and at.status != "orphan"}
+def _places(server: Server, root: Path, item_id: str, names: list[str]) -> list[Place]:
+    """Of the paths that preflight gave for an item, those that exist in the project. A node's have their lines."""
+    node = load_knowledge(server.session.context(root), server.session.project(root), refresh=False).find(item_id)
+    places = []
+    for name in names:
+        if (path := path_within(root, name)) and os.path.exists(path):
+            now = place_evidence(root, node, name) if node else None
+            places.append(Place(path, now.lines if now and now.status != "orphan" else None))
+    return places
 
 
 def _overview(server: Server, project: Project) -> Overview:

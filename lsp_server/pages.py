@@ -1,27 +1,27 @@
 """Generated Markdown pages: how a result reaches an editor that has no plugin."""
 
 import asyncio
-import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from time import time
+from zlib import crc32
 
 from lsprotocol import types
 
 from core.base.files import write_atomically
+from core.base.project import real_path
 from lsp_server.server import Server
 
 KEPT_SECONDS = 24 * 3600
 
 
-async def show_page(server: Server, name: str, markdown: str) -> Path:
-    """Writes the page to the cache folder, over any of that name, and opens it. Escape stored text first."""
-    folder = Path(os.path.realpath(server.session.context().home.cache / "pages"))
-    page = folder / f"{file_stem(name)}.md"
-    await asyncio.to_thread(write_for_a_day, page, markdown.rstrip("\n") + "\n")
+async def show_page(server: Server, name: str, markdown: str) -> None:
+    """Writes the page to the cache folder, and opens it. Escape stored text first."""
+    content = (markdown.rstrip("\n") + "\n").encode()
+    # Not every editor reads a file again when it changes, so other content gets another name.
+    page = real_path(f"pages/{name}-{crc32(content):08x}.md", server.session.context().home.cache)
+    await asyncio.to_thread(_write_for_a_day, page, content)
     show_file(server, page)
-    return page
 
 
 def show_file(server: Server, file: Path, remark: str = "") -> None:
@@ -38,15 +38,12 @@ def show_file(server: Server, file: Path, remark: str = "") -> None:
         server.tell(remark)
 
 
-def file_stem(name: str) -> str:
-    return re.sub(r"\W+", "-", name)[:60].strip("-") or "page"
-
-
-def write_for_a_day(page: Path, markdown: str) -> None:
+def _write_for_a_day(page: Path, content: bytes) -> None:
     """It may quote a conversation or a note that is later removed, so it is private and does not stay."""
     page.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     for old in page.parent.glob("*.md"):
-        with suppress(FileNotFoundError):
+        # Another server may have deleted it, and Windows keeps one that is open.
+        with suppress(OSError):
             if old.stat().st_mtime < time() - KEPT_SECONDS:
                 old.unlink()
-    write_atomically(page, markdown, durable=False)
+    write_atomically(page, content, durable=False)

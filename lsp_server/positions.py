@@ -41,3 +41,9 @@ def selected_lines(selection: types.Range) -> Lines:
     """A selection that ends at the start of a line does not include that line."""
     ends_before_line = selection.end.character == 0 and selection.end.line > selection.start.line
     return selection.start.line + 1, selection.end.line + 1 - ends_before_line
+
+
+def touches(shown_on: Lines | None, selected: Lines) -> bool:
+    """What is about a whole file is shown on its first line."""
+    first, last = shown_on or (1, 1)
+    return first <= selected[1] and selected[0] <= last

@@ -1,83 +1,117 @@
-"""A command's result as a Markdown page. It reads the JSON form, which is the part that does not change."""
+"""A command's result as a Markdown page."""
 
-from collections.abc import Callable, Iterator, Mapping
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from core.base.text import markdown_code, markdown_prose, markdown_text, one_line, short_path
+from core.anchors.anchor import Lines
+from core.base.files import path_within
+from core.base.text import markdown_block, markdown_code, markdown_prose, markdown_text, one_line, short_path
+from core.notes.note import format_lines
+from core.operations.declare import Operation
+from core.operations.output import plain_lines
 
-Json = Mapping[str, Any]
+if TYPE_CHECKING:
+    from core.history.reports.search import Found, Hit
+    from core.operations.history import search, session
+    from core.operations.knowledge import preflight
+    from core.operations.project import why
+    from core.recall.preflight.items import Answer
+    from core.recall.why.origins import Origin
 
 
-def result_page(name: str, arguments: Json, result: Json) -> str | None:
-    """None for a command that has no page of its own."""
-    return "\n\n".join(_PAGES[name](arguments, result)) if name in _PAGES else None
+def result_page(operation: Operation[Any, Any], result: object, args: object, cwd: Path) -> str:
+    """A command that has no page of its own is shown as it prints."""
+    if page := _PAGES.get(operation.name):
+        return "\n\n".join(page(result, args))
+    printed = "\n".join(plain_lines(operation.show(result, args), cwd))
+    return f"# pathlore {operation.command}\n\n{markdown_block(printed)}"
 
 
-def _preflight(arguments: Json, answer: Json) -> Iterator[str]:
-    root = Path(answer["root"])
-    yield f"# Preflight: {_line(arguments['task'])}"
-    for item in answer["items"]:
-        yield f"## {_line(item['title'])}"
-        labels = " · ".join(filter(None, (item["kind"], item.get("maturity"), item["status"])))
-        yield f"{markdown_text(labels)} · {markdown_code(item['id'])} · {_line(item['why'])}"
-        if summary := item.get("summary"):
-            yield markdown_prose(summary)
+def _preflight(answer: Answer, args: preflight.Args) -> Iterator[str]:
+    yield f"# Preflight: {_line(args.task)}"
+    for item in answer.items:
+        yield f"## {_line(item.title)}"
+        labels = " · ".join(filter(None, (item.kind, item.maturity, item.status)))
+        yield f"{markdown_text(labels)} · {markdown_code(item.id)} · {_line(item.why)}"
+        if item.summary:
+            yield markdown_prose(item.summary)
         facts = [
-            f"**{'Also' if rank else 'Recommended'}:** {_line(option['title'])} {_line(option['summary'])}"
-            for rank, option in enumerate(item.get("options", ()))
+            f"**{'Also' if rank else 'Recommended'}:** {_line(option.title)} {_line(option.summary)}"
+            for rank, option in enumerate(item.options)
         ]
-        facts += [f"**Limited by:** {_line(constraint)}" for constraint in item.get("constraints", ())]
-        facts += [_link(root / path, root, item.get("lines")) for path in item["paths"]]
-        facts += [_link(Path(item["file"]), root)] if item.get("file") else []
+        facts += [f"**Limited by:** {_line(constraint)}" for constraint in item.constraints]
+        facts += [_link(answer.root, path, item.lines) for path in item.paths]
+        facts += [_link(answer.root, str(item.file))] if item.file else []
         yield "\n".join(f"- {fact.rstrip()}" for fact in facts)
-    if not answer["items"]:
+    if not answer.items:
         yield "Nothing stored fits this task."
-    yield from (f"**Likely file:** {_link(root / hint, root)}" for hint in answer["hints"])
-    yield from (f"**Preference:** {_line(text)}" for text in answer["preferences"])
-    yield from map(_line, answer["warnings"])
+    yield from (f"**Likely file:** {_link(answer.root, hint)}" for hint in answer.hints)
+    yield from (f"**Preference:** {_line(text)}" for text in answer.preferences)
+    yield from map(_line, answer.warnings)
 
 
-def _search(arguments: Json, found: Json) -> Iterator[str]:
-    yield f"# History: {_line(arguments['query'])}"
-    if not found["hits"]:
+def _search(found: Found, args: search.Args) -> Iterator[str]:
+    yield f"# History: {_line(args.query)}"
+    if not found.hits:
         yield "No matches."
-    elif not found["matched_all"]:
+    elif not found.matched_all:
         yield "No text has all of these words. These have some."
-    for _, group in groupby(found["hits"], lambda hit: hit["session"] or hit["path"]):
+    for _, group in groupby(found.hits, lambda hit: hit.session or hit.path):
         hits = list(group)
-        yield f"## {_line(hits[0]['title'] or hits[0]['lane'])}"
+        yield f"## {_line(hits[0].title or hits[0].lane)}"
         yield _byline(hits[0])
-        turns = [f", turn {hit['turn']}" if hit["turn"] else "" for hit in hits]
-        yield "\n".join(f"- **{h['lane']}{turn}:** {_line(h['snippet'])}" for h, turn in zip(hits, turns, strict=True))
-    yield from map(_line, found["warnings"])
+        yield "\n".join(map(_hit_line, hits))
+    yield from map(_line, found.warnings)
 
 
-def _why(arguments: Json, result: Json) -> Iterator[str]:
-    yield f"# Why {markdown_code(str(arguments['target']))}"
-    if not result["origins"]:
-        yield "No recorded session wrote this."
-    for origin in result["origins"]:
-        yield f"## {_line(origin['prompt'] or 'No prompt')}"
+def _why(result: why.Result, args: why.Args) -> Iterator[str]:
+    yield f"# Why {markdown_code(args.target)}"
+    if not result.origins:
+        yield "No recorded session wrote this." + " It was committed in:" * bool(result.committed_in)
+    for origin in (*result.origins, *result.committed_in):
+        yield f"## {_line(origin.prompt or 'No prompt')}"
         yield _byline(origin)
-        if explanation := origin.get("explanation"):
-            yield markdown_prose(explanation)
+        if origin.explanation:
+            yield markdown_prose(origin.explanation)
+    yield from map(_line, result.warnings)
 
 
-def _byline(found: Json) -> str:
-    turn = f" --turn {found['turn']}" if found.get("turn") else ""
-    command = found["session"] and markdown_code(f"pathlore session {found['session']}{turn}")
-    return " · ".join(filter(None, (found["agent"], (found["time"] or "")[:10], command)))
+def _session(result: session.Result, args: session.Args) -> Iterator[str]:
+    from core.history.reports.transcript import as_markdown
+
+    yield as_markdown(result.session, result.events)
+
+
+def _hit_line(hit: Hit) -> str:
+    turn = f", turn {hit.turn}" if hit.turn else ""
+    return f"- **{hit.lane}{turn}:** {_line(hit.snippet)}"
+
+
+def _byline(found: Hit | Origin) -> str:
+    turn = f" --turn {found.turn}" if found.turn else ""
+    command = found.session and markdown_code(f"pathlore session {found.session}{turn}")
+    day = f"{found.time.astimezone():%Y-%m-%d}" if found.time else ""
+    return " · ".join(filter(None, (found.agent, day, command)))
 
 
 def _line(text: str) -> str:
     return markdown_text(one_line(text, 400))
 
 
-def _link(path: Path, root: Path, lines: list[int] | None = None) -> str:
-    label = short_path(path, root) + (f":{lines[0]}-{lines[1]}" if lines else "")
-    return f"[{markdown_code(label)}]({path.as_uri()}{f'#L{lines[0]}' if lines else ''})"
+def _link(root: Path, name: str, lines: Lines | None = None) -> str:
+    """A path that leaves the project is only named."""
+    label = markdown_code(short_path(root / name, root) + (f":{format_lines(lines)}" if lines else ""))
+    target = path_within(root, name)
+    return f"[{label}]({target.as_uri()}{f'#L{lines[0]}' if lines else ''})" if target else label
 
 
-_PAGES: dict[str, Callable[[Json, Json], Iterator[str]]] = {"preflight": _preflight, "search": _search, "why": _why}
+_PAGES: dict[str, Callable[[Any, Any], Iterator[str]]] = {
+    "preflight": _preflight,
+    "search": _search,
+    "why": _why,
+    "session": _session,
+}

@@ -16,12 +16,15 @@ from pygls.lsp.server import LanguageServer
 
 import core
 from core.base.errors import UserError, explain_os_error
+from core.base.text import printable
 from lsp_server.board import Board
 from lsp_server.positions import Positions
 from lsp_server.session import Session
 from lsp_server.watch import Watcher
 
 T = TypeVar("T")
+
+_FAULTS_OF_MANY_FILES = ("disk-full", "no-permission")
 
 
 class Server(LanguageServer):
@@ -55,16 +58,21 @@ class Server(LanguageServer):
         self.watcher.last_request = monotonic()
         try:
             return await asyncio.get_running_loop().run_in_executor(self._readers, question)
-        except UserError as error:
+        except (UserError, OSError) as error:
             self.report(error)
-        except OSError as error:
-            self.report(explain_os_error(error))
         return None
 
-    def report(self, error: UserError) -> None:
-        if error.message not in self._reported:
-            self._reported.add(error.message)
+    def report(self, failure: UserError | OSError) -> None:
+        """Once, however often a check or a hover meets it again."""
+        error = explained(failure)
+        trouble = error.code if error.code in _FAULTS_OF_MANY_FILES else error.message
+        if trouble not in self._reported:
+            self._reported.add(trouble)
             self.tell(str(error), types.MessageType.Error)
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        self.window_show_message(types.ShowMessageParams(type=kind, message=f"pathlore: {message}"))
+        self.window_show_message(types.ShowMessageParams(type=kind, message=f"pathlore: {printable(message)}"))
+
+
+def explained(failure: UserError | OSError) -> UserError:
+    return explain_os_error(failure) if isinstance(failure, OSError) else failure

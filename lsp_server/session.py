@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct
-from pygls import uris
 
 from core.anchors.source import Source
 from core.base.context import Context
 from core.base.files import stamp
 from core.base.home import Home
-from core.base.project import Project, find_project
+from core.base.project import Project, find_project, real_path
 from core.base.settings import Settings, load_settings, override_settings
 from core.notes.placing import Sources
+from lsp_server.uris import path_of, spelling_of
 
 
 class Document(Struct, frozen=True):
@@ -25,7 +25,7 @@ class Session:
     """Keyed by real path, as clients spell URIs differently. Only the event loop changes it; any thread reads it."""
 
     def __init__(self) -> None:
-        self._base = Context(Home.from_environment(), Settings(), Path(os.path.realpath(os.getcwd())))
+        self._base = Context(Home.from_environment(), Settings(), real_path(os.getcwd(), Path()))
         self._sources = self._base.shared(Sources)
         self._settings_seen: object = None
         self.editor_settings: Mapping[str, object] = {}
@@ -52,7 +52,7 @@ class Session:
         return list(dict.fromkeys([*map(self.project, self.folders), *of_files]))
 
     def add_folder(self, uri: str) -> None:
-        if (path := path_of(uri)) and (spelling := uris.to_fs_path(uri)):
+        if (path := path_of(uri)) and (spelling := spelling_of(uri)):
             self.folders = {**self.folders, path: Path(spelling)}
 
     def remove_folder(self, uri: str) -> None:
@@ -64,7 +64,8 @@ class Session:
             self.documents = {**self.documents, path: Document(uri, text)}
 
     def close(self, uri: str) -> None:
-        if path := path_of(uri):
+        # The same file may still be open under another spelling, such as through a link.
+        if (path := path_of(uri)) and path in self.documents and self.documents[path].uri == uri:
             self._sources.buffers.pop(path, None)
             self.documents = {other: document for other, document in self.documents.items() if other != path}
 
@@ -86,9 +87,3 @@ class Session:
             self._settings_seen = seen
             settings = override_settings(load_settings(file), self.editor_settings, "The editor's pathlore settings")
             self._base = self._base.replace(settings=settings)
-
-
-def path_of(uri: str) -> Path | None:
-    """None for a terminal, a diff or anything else that is not a file."""
-    spelling = uris.to_fs_path(uri) if uri.startswith("file:") else None
-    return Path(os.path.realpath(spelling)) if spelling and "\0" not in spelling else None

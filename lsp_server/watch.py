@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic, sleep, thread_time
 
-from core.base.errors import UserError, explain_os_error
+from core.base.errors import UserError
 from core.base.files import stamp
 from core.base.findings import Finding
 from core.knowledge.findings import node_findings
@@ -35,7 +35,7 @@ LONGEST_PAUSE_SECONDS = 0.5
 class Watcher:
     def __init__(self, session: Session, board: Board) -> None:
         self.last_request = 0.0
-        self.on_error: Callable[[UserError], object] = lambda error: None
+        self.on_error: Callable[[UserError | OSError], object] = lambda error: None
         self.on_change: Callable[[list[Path], bool], object] = lambda files, stores: None
         """The open files that were checked again, and whether any store or setting is other than it was."""
         self._announced: object = None
@@ -148,9 +148,7 @@ class Watcher:
     def _reporting(self) -> Iterator[None]:
         try:
             yield
-        except UserError as error:
+        except (UserError, OSError) as error:
             self.on_error(error)
-        except OSError as error:
-            self.on_error(explain_os_error(error))
         except Exception:
             logging.exception("A check failed; the server goes on.")

@@ -1,32 +1,27 @@
-"""Who wrote a line: a part of the hover, code actions, and `pathlore.turn`, which opens a turn as a document."""
+"""Who wrote a line: a part of the hover, and code actions that open that turn."""
 
-import asyncio
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 from time import monotonic
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING
 
-import msgspec
 from lsprotocol import types
-from msgspec import Meta, Struct
 
 from core.anchors.anchor import Lines
 from core.base.context import Context
-from core.base.errors import UsageError, UserError
+from core.base.errors import UserError
 from core.base.files import stamp
-from core.base.text import markdown_prose, markdown_text, one_line
+from core.base.text import markdown_prose, markdown_text, one_line, printable
 from core.history.index import existing_index, index_file
 from core.history.sources import live_sources
 from core.notes.notebook import notebook_for
 from core.operations.card_text import turn_name
 from core.recall.card import card_for
-from lsp_server.commands import add_command
-from lsp_server.hover_text import turn_link
-from lsp_server.pages import show_page
-from lsp_server.positions import selected_lines
+from lsp_server.hover_text import turn_arguments, turn_link
+from lsp_server.positions import selected_lines, touches
 from lsp_server.server import Server
 
 if TYPE_CHECKING:
@@ -38,11 +33,6 @@ FIRST_WAIT_SECONDS = 0.5
 MOST_ACTIONS = 3
 MOST_SELECTED_LINES = 100
 MOST_FILE_LINES = 20_000
-
-
-class _TurnArguments(Struct):
-    session: str
-    turn: Annotated[int, Meta(ge=0)] | None = None
 
 
 class _Latest:
@@ -69,20 +59,6 @@ class _Refresher:
             self._thread.join(FIRST_WAIT_SECONDS if is_first else 0)
 
 
-def register(server: Server) -> None:
-    async def turn(ctx: Context, values: dict[str, Any]) -> dict[str, Any]:
-        try:
-            wanted = msgspec.convert(values, _TurnArguments)
-        except msgspec.ValidationError as error:
-            raise UsageError(f"turn: {error}.", 'Pass {"session": ID, "turn": N}.') from error
-        session, markdown = await asyncio.to_thread(_turn_page, ctx, wanted)
-        # Not every editor reads a file again when it changes, so a turn that has grown gets another name.
-        page = await show_page(server, f"turn-{session[-36:]}-{wanted.turn or 'all'}-{len(markdown)}", markdown)
-        return {"session": session, "turn": wanted.turn, "page": str(page)}
-
-    add_command(server, "turn", turn)
-
-
 def written_by(server: Server, path: Path, line: int, beside_card: bool) -> str:
     """The hover's part, or nothing."""
     scope = server.session.settings.written_by
@@ -105,12 +81,13 @@ def turn_actions(server: Server, path: Path, params: types.CodeActionParams) -> 
     if params.context.trigger_kind == types.CodeActionTriggerKind.Automatic or not _has_history(ctx):
         return []
     first, last = selected_lines(params.range)
-    offers = dict(_turns_at(server, path, (first, min(last, first + MOST_SELECTED_LINES))))
+    turns = _turns_at(server, path, (first, min(last, first + MOST_SELECTED_LINES)))
+    offers = {printable(title): arguments for title, arguments in turns}
     return [
         types.CodeAction(
             title=title,
             kind=types.CodeActionKind.Empty,
-            command=types.Command(title=title, command="pathlore.turn", arguments=[arguments]),
+            command=types.Command(title=title, command="pathlore.session", arguments=[arguments]),
         )
         for title, arguments in offers.items()
     ]
@@ -119,18 +96,15 @@ def turn_actions(server: Server, path: Path, params: types.CodeActionParams) -> 
 def _turns_at(server: Server, path: Path, lines: Lines) -> Iterator[tuple[str, dict[str, object]]]:
     for origin in _origins(server, path, lines)[:MOST_ACTIONS]:
         about = one_line(origin.prompt, 50) or turn_name(origin.session, origin.turn)
-        yield (
-            f"Why is this here? Open the turn that wrote it: {about}",
-            {"session": origin.session, "turn": origin.turn},
-        )
+        yield f"Why is this here? Open the turn that wrote it: {about}", turn_arguments(origin.session, origin.turn)
     ctx = server.session.context(path)
     card = card_for(ctx, notebook_for(ctx, path, refresh=False), path, refresh=False)
-    own = [row for row in card.notes if row.path == path]
-    here = [row for row in own if (row.lines or (1, 1))[0] <= lines[1] and lines[0] <= (row.lines or (1, 1))[1]]
+    here = [row for row in card.notes if row.path == path and touches(row.lines, lines)]
     made = [(row.text, row.session, row.turn) for row in here]
     made += [(node.title, node.session, node.turn) for node in card.practices if lines[0] == 1]
-    for text, session, turn in [each for each in made if each[1]][:MOST_ACTIONS]:
-        yield f"Open the turn that noted: {one_line(text, 50)}", {"session": session, "turn": turn}
+    by_agents = [(text, session, turn) for text, session, turn in made if session]
+    for text, session, turn in by_agents[:MOST_ACTIONS]:
+        yield f"Open the turn that noted: {one_line(text, 50)}", turn_arguments(session, turn)
 
 
 def _origins(server: Server, path: Path, lines: Lines) -> "list[Origin]":
@@ -169,13 +143,3 @@ def _refresh(ctx: Context) -> None:
         from core.history.indexing.indexer import update_index
 
         update_index(ctx, wait=False)
-
-
-def _turn_page(ctx: Context, wanted: _TurnArguments) -> tuple[str, str]:
-    from core.history.freshness import current_index
-    from core.history.reports.transcript import as_markdown, entries
-    from core.history.sessions import find_session, turn_events
-
-    with current_index(ctx) as index:
-        session = find_session(index, wanted.session)
-        return session.id, as_markdown(session, entries(turn_events(index, session, wanted.turn)))

@@ -15,6 +15,8 @@ from pygls.lsp.client import LanguageClient
 
 import core
 from core.base.errors import UserError
+from core.base.text import short_path
+from lsp_server.uris import spelling_of
 
 # -P keeps the working folder off the import path, where a project may have a `core` of its own.
 _PROGRAM = (sys.executable, "-P", "-m", "core")
@@ -56,8 +58,9 @@ class Stage:
         editor = Editor(self.root, client)
         await client.start_io(*_PROGRAM, "lsp", cwd=self.root, env=self.environment)
         try:
-            start = types.InitializeParams(capabilities=types.ClientCapabilities(), root_uri=self.root.as_uri())
-            await client.initialize_async(start)
+            window = types.WindowClientCapabilities(show_document=types.ShowDocumentClientCapabilities(support=True))
+            abilities = types.ClientCapabilities(window=window)
+            await client.initialize_async(types.InitializeParams(capabilities=abilities, root_uri=self.root.as_uri()))
             client.initialized(types.InitializedParams())
             yield editor
         finally:
@@ -70,14 +73,16 @@ class Editor:
     def __init__(self, root: Path, client: LanguageClient) -> None:
         self._root, self._client = root, client
         self._diagnostics: dict[str, list[types.Diagnostic]] = {}
+        self._shown: asyncio.Queue[str] = asyncio.Queue()
 
         @client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         def published(params: types.PublishDiagnosticsParams) -> None:
             self._diagnostics[params.uri] = list(params.diagnostics)
 
-        @client.feature(types.WINDOW_SHOW_MESSAGE)
-        def told(params: types.ShowMessageParams) -> None:
-            """It is told where a page is, which the command's result says too."""
+        @client.feature(types.WINDOW_SHOW_DOCUMENT)
+        def shown(params: types.ShowDocumentParams) -> types.ShowDocumentResult:
+            self._shown.put_nowait(params.uri)
+            return types.ShowDocumentResult(success=True)
 
     def open(self, name: str) -> None:
         file = self._root / name
@@ -103,10 +108,19 @@ class Editor:
         for _ in range(_PATIENCE_SECONDS * 20):
             for uri, diagnostics in self._diagnostics.items():
                 if found := next((diagnostic for diagnostic in diagnostics if diagnostic.code == code), None):
-                    return uri.removeprefix(self._root.as_uri() + "/").removeprefix("file://"), found
+                    return short_path(_file(uri), self._root), found
             await asyncio.sleep(0.05)
         raise UserError("demo-failed", f"The server published no `{code}` diagnostic.", "Please report it.")
 
     async def command(self, name: str, arguments: dict[str, Any]) -> Any:
         params = types.ExecuteCommandParams(command=f"pathlore.{name}", arguments=[arguments])
         return await self._client.workspace_execute_command_async(params)
+
+    async def page(self, name: str, arguments: dict[str, Any]) -> str:
+        """The page that the server opens for a command's result."""
+        await self.command(name, arguments | {"show": True})
+        return _file(await self._shown.get()).read_text("utf-8")
+
+
+def _file(uri: str) -> Path:
+    return Path(spelling_of(uri) or uri)

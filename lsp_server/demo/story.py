@@ -120,9 +120,8 @@ async def _hover(stage: Stage, editor: Editor, line: int) -> str:
 
 
 async def _open_turn(stage: Stage, editor: Editor) -> str:
-    opened = await editor.command("turn", {"session": SESSION, "turn": 1})
-    page = Path(opened["page"]).read_text("utf-8")
-    stage.say(f"\n# Command pathlore.turn, which a code action on that line runs\n\n{indent(page.rstrip(), '    ')}")
+    page = await editor.page("session", {"session": SESSION, "turn": 1})
+    stage.say(f"\n# Command pathlore.session, which a code action on that line runs\n\n{indent(page.rstrip(), '    ')}")
     return page
 
 

@@ -138,7 +138,7 @@ def crystallizes_and_recalls(code, shop):
 
 def finds_the_conversation(code):
     code.configure({"pathlore.writtenBy": "everywhere"})
-    link = code.hover("/refunds", "Written by").locator("a[data-href^='command:pathlore.turn']")
+    link = code.hover("/refunds", "Written by").locator("a[data-href^='command:pathlore.session']")
     link.click()
     code.preview_shows("so I turned retries off")
     code.run("View: Close All Editors")

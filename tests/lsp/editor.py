@@ -6,6 +6,7 @@ import asyncio
 from lsprotocol import types
 from pytest_lsp import client_capabilities, make_test_lsp_client
 
+from lsp_server.uris import path_of
 from tests.support import PATHLORE
 
 
@@ -16,11 +17,12 @@ class Editor:
         self.lens_refreshes = []
         self.client.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda *params: self.lens_refreshes.append(params))
 
-    async def start(self, folders, encoding="utf-16", settings=None, plugin=None):
+    async def start(self, folders, encoding="utf-16", settings=None, plugin=None, under=()):
+        """`under` is a command that runs the server, to limit it."""
         capabilities = client_capabilities("visual-studio-code")
         capabilities.general.position_encodings = [encoding]
         capabilities.experimental = plugin and {"pathlore": plugin}
-        await self.client.start_io(PATHLORE, "lsp", "--stdio", cwd=self.root.parent)
+        await self.client.start_io(*under, PATHLORE, "lsp", "--stdio", cwd=self.root.parent)
         await self.client.initialize_session(
             types.InitializeParams(
                 capabilities=capabilities,
@@ -84,6 +86,20 @@ class Editor:
         command = ast.literal_eval(action.command)
         params = types.ExecuteCommandParams(command=command["command"], arguments=command["arguments"])
         return await self.client.workspace_execute_command_async(params)
+
+    async def page(self, command):
+        """The text of the page that a command opens."""
+        self.client.shown_documents.clear()
+        await command
+        (shown,) = await self.until(lambda: self.client.shown_documents)
+        return path_of(shown.uri).read_text("utf-8")
+
+    async def request(self, method, **params):
+        return await self.client.protocol.send_request_async(method, params)
+
+    async def told(self, *parts):
+        """Waits for a message that has all these parts."""
+        await self.until(lambda: any(all(part in each.message for part in parts) for each in self.client.messages))
 
     async def diagnostics(self, name, *codes):
         """Waits until the file has exactly these codes, and returns its diagnostics."""

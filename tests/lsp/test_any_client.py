@@ -12,7 +12,6 @@ import pytest
 from lsprotocol import types
 from markdown_it import MarkdownIt
 from pygls.exceptions import JsonRpcException
-from pygls.uris import to_fs_path
 
 from tests.editors.shop import CODE, FILE, furnish, record_session
 from tests.lsp.editor import Editor
@@ -155,21 +154,19 @@ async def test_results_open_as_pages(project, start, home):
     editor = await start()
     editor.open(FILE)
 
-    async def page(command):
-        editor.client.shown_documents.clear()
-        result = await command
-        (shown,) = await editor.until(lambda: editor.client.shown_documents)
-        return result, Path(to_fs_path(shown.uri)).read_text("utf-8")
+    def page(name, **arguments):
+        return editor.page(editor.command(name, **arguments, show=True))
 
-    result, text = await page(editor.command("preflight", task="refund receipts", show=True))
-    assert result == project.call("preflight", task="refund receipts")
-    assert links_in(text) == [f"{editor.uri(FILE)}#L10"]
-    assert "Refund receipts" in (await page(editor.apply(FILE, "Preflight", 10, 11)))[1]
+    task = "refund receipts"
+    assert links_in(await page("preflight", task=task)) == [f"{editor.uri(FILE)}#L10"]
+    assert await editor.command("preflight", task=task, show=True) == project.call("preflight", task=task)
+    await editor.until(lambda: len(editor.client.shown_documents) == 2)
+    assert "Refund receipts" in await editor.page(editor.apply(FILE, "Preflight", 10, 11))
     record_session(project, home)
-    assert "--turn 1" in (await page(editor.command("search", query="idempotency", show=True)))[1]
+    assert "--turn 1" in await page("search", query="idempotency")
     editor.type(FILE, "\n" * 20 + CODE)
-    assert "Add refunds 退款" in (await page(editor.command("why", target=f"{FILE}:31", show=True)))[1]
-    assert "temporary-evidence" in (await page(editor.command("check", show=True)))[1]
+    assert "Add refunds 退款" in await page("why", target=f"{FILE}:31")
+    assert "temporary-evidence" in await page("check")
 
 
 async def test_a_slow_command_shows_progress(project, start, home):

@@ -1,5 +1,4 @@
 import asyncio
-from pathlib import Path
 
 from tests.lsp.conftest import start as start
 from tests.why.test_lines import HUMAN, RETRY
@@ -19,13 +18,13 @@ async def test_written_by_shows_beside_a_note_and_opens_the_turn(project, agents
         if "Written by" in (hover := await editor.hover("a.py", 9)) and hover.count("turn 2") == 2:
             break
         await asyncio.sleep(0.05)
-    assert hover.count(f"[session {session.id[:8]} turn 2](command:pathlore.turn?") == 2
+    assert hover.count(f"[session {session.id[:8]} turn 2](command:pathlore.session?") == 2
     assert "Add retries !\\[x]" in hover and "The delay is `capped`." in hover
     assert "Written by" not in await editor.hover("a.py", 2)
     assert await editor.hover("a.py", 5) is None
     assert not any("turn" in title for title in await editor.actions("a.py", 2))
     for title, line in (("Why is this here?", 5), ("Open the turn that noted", 8)):
-        page = Path((await editor.apply("a.py", title, line))["page"]).read_text("utf-8")
+        page = await editor.page(editor.apply("a.py", title, line))
         assert "## Turn 2" in page and "+def with_backoff" in page and "Hi." not in page
 
 

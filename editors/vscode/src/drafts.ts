@@ -30,7 +30,15 @@ export function showDrafts(server: Server, projects: Projects): Disposable {
     await window.showTextDocument(document, { preview: false });
   }
 
+  /** A draft that the server could not store stays open. The server says why. */
   async function close({ uri }: TextDocument): Promise<void> {
+    const isStored = await server.ask<boolean>("pathlore/isStored", { uri: uri.toString() });
+    if (isStored === undefined) {
+      void tell(new Error("The note was not saved, because the server is not running. Copy its text and add it again."));
+    }
+    if (!isStored) {
+      return;
+    }
     const tabs = window.tabGroups.all.flatMap((group) => group.tabs);
     titles.delete(uri.toString());
     await window.tabGroups.close(

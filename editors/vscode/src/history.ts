@@ -38,7 +38,7 @@ export function historyCommands(server: Server): Disposable {
 
   async function open(chosen?: { moment: Moment; detail: string }): Promise<void> {
     if (chosen?.moment.session) {
-      await server.run("turn", { session: chosen.moment.session, turn: chosen.moment.turn });
+      await server.run("session", { session: chosen.moment.session, turn: chosen.moment.turn, show: true });
     } else if (chosen) {
       void tell(chosen.detail);
     }

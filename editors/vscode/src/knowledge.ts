@@ -1,10 +1,9 @@
 // Preflight and crystallize.
 
-import { resolve } from "node:path";
 import { Disposable, Uri, ViewColumn, window, workspace } from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import type { Projects } from "./projects";
-import type { Crystallized, Item, Lines } from "./protocol";
+import type { Crystallized, Item, Place } from "./protocol";
 import type { Server } from "./server";
 import { chooseRoot, command, formatLines, oneLine, reveal, selectedLines, tell } from "./ui";
 
@@ -40,18 +39,21 @@ export function knowledgeCommands(server: Server, projects: Projects): Disposabl
 
   async function openEvidence(item: Item, root: string): Promise<void> {
     if (item.kind === "session") {
-      await server.run("turn", { root, session: item.id, turn: item.turn ?? 1 });
+      await server.run("session", { root, session: item.id, turn: item.turn ?? 1, show: true });
       return;
     }
-    const ranges = await server.ask<Record<string, Lines>>("pathlore/evidence", { root, id: item.id });
-    const places = [...item.paths, ...(item.file ? [item.file] : [])].map((path) => {
-      const uri = projects.uriOf(resolve(root, path));
+    const paths = [...item.paths, ...(item.file ? [item.file] : [])];
+    const found = (await server.ask<Place[]>("pathlore/evidence", { root, id: item.id, paths })) ?? [];
+    const places = found.map(({ path, lines }) => {
+      const uri = projects.uriOf(path);
       const description = path === item.file ? item.kind : "evidence";
-      return { label: oneLine(workspace.asRelativePath(uri)), description, uri, lines: item.lines ?? ranges?.[path] };
+      return { label: oneLine(workspace.asRelativePath(uri)), description, uri, lines: item.lines ?? lines };
     });
     const place = places.length > 1 ? await window.showQuickPick(places, { title: oneLine(item.title) }) : places[0];
     if (place) {
       await reveal(place.uri, place.lines);
+    } else if (places.length === 0) {
+      void tell(item.summary ?? item.title);
     }
   }
 

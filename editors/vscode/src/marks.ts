@@ -75,7 +75,7 @@ export function showMarks(server: Server, projects: Projects, extension: Uri): D
   }
 
   function badge(uri: Uri): FileDecoration | undefined {
-    const status = isOn("explorerBadges") && projects.noted.get(uri.toString());
+    const status = isOn("explorerBadges") && projects.statusOf(uri);
     if (status === "changed") {
       return new FileDecoration("✎", "Changed under a note", new ThemeColor("list.warningForeground"));
     }

@@ -1,6 +1,6 @@
 // The latest overview of every open project, which the views, badges and status bar draw.
 
-import { isAbsolute, relative } from "node:path";
+import { isAbsolute, relative, sep } from "node:path";
 import { Disposable, EventEmitter, Uri, workspace } from "vscode";
 import type { Overview, Status } from "./protocol";
 import type { Server } from "./server";
@@ -10,8 +10,7 @@ const REST_PER_WORK = 3;
 
 export class Projects {
   all: Overview[] = [];
-  /** By URI. */
-  noted = new Map<string, Status>();
+  private noted = new Map<string, Status>();
   private readonly changes = new EventEmitter<void>();
   readonly onChange = this.changes.event;
   private due = false;
@@ -24,7 +23,7 @@ export class Projects {
     // A noted file that appears or vanishes changes the server's findings, so only edits need watching.
     const files = workspace.createFileSystemWatcher("**/*", true, false, true);
     const touched = (uri: Uri): void => {
-      if (this.noted.has(uri.toString())) {
+      if (this.statusOf(uri)) {
         refresh();
       }
     };
@@ -40,11 +39,16 @@ export class Projects {
     );
   }
 
+  /** Undefined for a path that has no note. */
+  statusOf(uri: Uri): Status | undefined {
+    return this.noted.get(keyOf(uri));
+  }
+
   /** The server's paths are real ones, and a folder may have been opened through a link. */
   uriOf(path: string): Uri {
     for (const { root, uri } of this.all) {
       const inner = relative(root, path);
-      if (!inner.startsWith("..") && !isAbsolute(inner)) {
+      if (inner.split(sep)[0] !== ".." && !isAbsolute(inner)) {
         return Uri.file(Uri.joinPath(Uri.parse(uri), inner).fsPath);
       }
     }
@@ -63,11 +67,16 @@ export class Projects {
       const started = Date.now();
       this.all = (await this.server.ask<Overview[]>("pathlore/overview", {})) ?? [];
       this.noted = new Map(
-        this.all.flatMap(({ noted }) => Object.entries(noted).map(([path, is]) => [this.uriOf(path).toString(), is])),
+        this.all.flatMap(({ noted }) => Object.entries(noted).map(([path, is]) => [keyOf(this.uriOf(path)), is])),
       );
       this.changes.fire();
       await new Promise((done) => setTimeout(done, PAUSE_MS + REST_PER_WORK * (Date.now() - started)));
     }
     this.busy = false;
   }
+}
+
+/** `fsPath` has one case for drive letters. On macOS, VS Code composes the accents that the disk has apart. */
+function keyOf(uri: Uri): string {
+  return `${uri.scheme}:${uri.fsPath.normalize()}`;
 }

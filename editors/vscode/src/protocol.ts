@@ -1,18 +1,23 @@
-// What the server answers: its commands' JSON, and the requests that docs/editors.md lists.
+// What the server answers: its commands' JSON, and the `pathlore/…` requests that only the plugins use.
 
 export type Lines = [first: number, last: number];
 export type Status = "ok" | "changed" | "orphan";
+
+export interface Place {
+  path: string;
+  lines: Lines | null;
+}
 
 export interface Mark {
   id: string;
   lines: Lines | null;
   status: Status;
-  text: string;
-  shared: boolean;
 }
 
 export interface Note extends Mark {
   path: string;
+  text: string;
+  shared: boolean;
 }
 
 export interface Card {

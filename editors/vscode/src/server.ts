@@ -13,7 +13,7 @@ import type { Results } from "./protocol";
 import { tell } from "./ui";
 
 /** All that a link in a hover may run. The server escapes stored text, so that only it can write a link. */
-const LINKED_COMMANDS = ["pathlore.verify", "pathlore.edit", "pathlore.turn"];
+const LINKED_COMMANDS = ["pathlore.verify", "pathlore.edit", "pathlore.session"];
 
 const SETTINGS = {
   hoverScope: "hover_scope",

@@ -160,7 +160,9 @@ export function showViews(server: Server, projects: Projects): Disposable {
     projects.onChange(() => {
       attention.refresh();
       practices.refresh();
-      if (roots !== (roots = projects.all.map(({ root }) => root).join())) {
+      const rootsNow = projects.all.map(({ root }) => root).join();
+      if (roots !== rootsNow) {
+        roots = rootsNow;
         suggestions.refresh();
       }
     }),

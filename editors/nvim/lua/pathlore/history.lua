@@ -10,7 +10,7 @@ end
 
 local function open(call, found)
   if found.session then
-    server.run('turn', { root = call.root, session = found.session, turn = found.turn })
+    server.run('session', { root = call.root, session = found.session, turn = found.turn, show = true })
   else
     ui.tell(ui.one_line(found.snippet, 400))
   end

@@ -7,14 +7,17 @@ local ui = require('pathlore.ui')
 --- The quickfix list gets its evidence, and then the node itself.
 local function jump(item, root)
   if item.kind == 'session' then
-    return server.run('turn', { root = root, session = item.id, turn = item.turn })
+    return server.run('session', { root = root, session = item.id, turn = item.turn, show = true })
   end
-  server.client():request('pathlore/evidence', { root = root, id = item.id }, function(_, ranges)
-    local places = vim.tbl_map(function(path)
-      local file = item.kind == 'note' and path or vim.fs.joinpath(root, path)
-      return { path = file, lines = item.lines or ranges and ranges[path], text = item.title }
-    end, item.paths)
-    vim.list_extend(places, { item.file and { path = item.file, text = item.kind .. ': ' .. item.title } })
+  local paths = vim.list_extend(item.paths, { item.file })
+  server.client():request('pathlore/evidence', { root = root, id = item.id, paths = paths }, function(_, found)
+    local places = vim.tbl_map(function(place)
+      local text = place.path == item.file and item.kind .. ': ' .. item.title or item.title
+      return { path = place.path, lines = item.lines or place.lines, text = text }
+    end, ui.without_nulls(found or {}))
+    if #places == 0 then
+      return ui.tell(ui.one_line(item.summary or item.title, 400))
+    end
     ui.quickfix(item.title, places)
     vim.cmd.cfirst()
   end)

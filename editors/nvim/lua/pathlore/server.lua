@@ -6,6 +6,9 @@ local ui = require('pathlore.ui')
 
 M.INSTALL = 'Install it with `uv tool install` or `pipx install` from its repository, or set `cmd` (:help pathlore).'
 
+-- The server is sent the whole text after each edit, which would make typing slow in a larger file.
+local MAX_BUFFER_BYTES = 8 * 1024 * 1024
+
 local client_id
 local waiting = {}
 
@@ -122,6 +125,9 @@ function M.attach(buffer)
   if not (vim.api.nvim_buf_is_loaded(buffer) and M.file(buffer)) then
     return
   end
+  if vim.api.nvim_buf_get_offset(buffer, vim.api.nvim_buf_line_count(buffer)) > MAX_BUFFER_BYTES then
+    return vim.notify_once('pathlore: A file over 8 MiB gets no hovers or signs. :Pathlore still works in it.')
+  end
   local client = M.client() or start(M.root(buffer))
   if not client then
     return vim.notify_once('pathlore: ' .. not_found(), vim.log.levels.WARN)
@@ -136,7 +142,8 @@ end
 function M.run(name, arguments, done, failed)
   local client = M.client() or start(arguments.root)
   if not client then
-    return ui.tell(not_found(), vim.log.levels.ERROR)
+    ui.tell(not_found(), vim.log.levels.ERROR)
+    return failed and failed()
   end
   local function send()
     -- A request sends the pending edits of its own buffer only.
