@@ -72,7 +72,7 @@ class Workspace:
         """Runs the real program, and checks its exit code."""
         command = [*(without_privileges() if unprivileged else ()), PATHLORE, *map(str, arguments)]
         done = subprocess.run(command, cwd=self.root, input=stdin, capture_output=True, encoding="utf-8")
-        assert "Traceback" not in done.stderr, done.stderr
+        assert "Traceback" not in done.stderr and "pathlore has a bug" not in done.stderr, done.stderr
         assert done.returncode == code, done.stdout + done.stderr
         return done
 

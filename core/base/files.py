@@ -59,9 +59,11 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
                     file.flush()
                     os.fsync(file.fileno())
             when_free(lambda: draft.replace(path))
-        except BaseException:
+        except BaseException as error:
             with suppress(OSError):
                 draft.unlink()
+            if isinstance(error, OSError):
+                error.filename = str(path)  # The draft's name means nothing to the user.
             raise
     if durable:
         for entry in (path, *new_folders):
@@ -102,7 +104,8 @@ def stamp_all(paths: list[str]) -> list[Stamp | None]:
 
 def path_within(root: Path, relative: str) -> Path | None:
     """Resolves an untrusted relative path. None if it, or a link on the way, leaves `root`, which must be real."""
-    if "\0" in relative:
+    # Even resolving `//host/share` would make Windows connect to the host.
+    if "\0" in relative or (root / relative).drive.lower() != root.drive.lower():
         return None
     path = Path(os.path.realpath(root / relative))
     return path if path.is_relative_to(root) else None

@@ -1,23 +1,65 @@
 """Asking git. It is optional: every caller has an answer for when git has none."""
 
+import os
+import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
+
+# The repository may be somebody else's. Its index is not refreshed, its hooks and monitor do not run, and a partial
+# clone does not fetch to answer a read.
+_INERT_OPTIONS = ("--no-optional-locks", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
+_INERT_VARIABLES = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+# Git sets these for its hooks. Left in place, they would lead every command to the hook's repository.
+_LOCATION_VARIABLES = (
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_NAMESPACE", "GIT_SHALLOW_FILE"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_CONFIG"),
+)
 
 
 def run_git(folder: Path, *arguments: str, timeout: float = 30) -> bytes | None:
-    """Git's output, or None if it is missing, fails or takes too long. Never refreshes git's index."""
-    import subprocess
+    """Git's output, or None if it is missing, fails or takes too long."""
+    from subprocess import TimeoutExpired
 
-    command = ["git", "--no-optional-locks", "--literal-pathspecs", "-C", str(folder), *arguments]
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)
-    except (OSError, subprocess.TimeoutExpired):
+        done = git_process(folder, "--literal-pathspecs", *arguments, timeout=timeout)
+    except (OSError, TimeoutExpired):
         return None
     return done.stdout if done.returncode == 0 else None
 
 
 def git_paths(folder: Path, command: str, *arguments: str) -> list[str] | None:
     """The file names that a git command lists, unescaped."""
-    import os
-
     output = run_git(folder, command, "-z", *arguments)
     return None if output is None else [os.fsdecode(name) for name in output.split(b"\0") if name]
+
+
+def git_process(
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    variables: Mapping[str, str] | None = None,
+    timeout: float | None = 30,
+    as_user: bool = False,
+) -> "CompletedProcess[bytes]":
+    """Raises OSError or TimeoutExpired. `as_user` allows hooks, the network and questions at the terminal."""
+    import subprocess
+
+    flags = 0
+    if sys.platform == "win32":
+        # Windows would otherwise prefer a git.exe in the working folder, and open a console for a background call.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+        flags = 0 if as_user else subprocess.CREATE_NO_WINDOW
+    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+    return subprocess.run(
+        ["git", "-C", str(folder), *(() if as_user else _INERT_OPTIONS), *arguments],
+        input=stdin,
+        capture_output=True,
+        env={**inherited, **({} if as_user else _INERT_VARIABLES), **(variables or {})},
+        timeout=timeout,
+        start_new_session=not as_user,  # With no terminal, ssh cannot stop to ask.
+        creationflags=flags,
+    )
