@@ -2,6 +2,9 @@
 
 import pytest
 
+from core.knowledge.index.stemmer import english_stem
+from core.knowledge.index.vocabulary import COMMON_WORDS, EVERYDAY_WORDS
+from core.knowledge.index.words import is_distinctive, is_everyday
 from tests.preflight.stores import PROFILE, found, node, unrelated_practices
 
 STORE = {
@@ -72,3 +75,9 @@ def test_what_every_node_has_is_not_a_subject(project):
     body = "Text.\n\n## Evidence\n\nsrc/a.py\n\n## Links\n\n- Options\n  - [[option-zebra]]"
     project.write(PROFILE | node("practice-a", "Retry with backoff", body))
     assert found(project, "summary evidence links zebra", all=True) == []
+
+
+def test_every_listed_word_is_known_by_its_stem():
+    assert [word for word in EVERYDAY_WORDS.split() if not is_everyday(english_stem(word))] == []
+    assert [word for word in COMMON_WORDS.split() if is_distinctive(english_stem(word))] == []
+    assert is_distinctive(english_stem("backoffs"))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from core.recall.suggest.memory import lessons_in_memory
 from core.recall.suggest.prompts import lessons_in_prompt
-from tests.benchmarks.score_suggest import score
+from tests.benchmarks.suggest_accuracy import score
 from tests.support import FIXTURES, Workspace
 
 REFUSED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"

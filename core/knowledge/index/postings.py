@@ -14,7 +14,8 @@ from msgspec import Struct, msgpack
 from core.base.cache_file import digest, store_version, stored_version
 from core.base.sqlite import transaction
 from core.base.terms import terms
-from core.knowledge.index.words import STEMMER_VERSION, compounds, size, stem, stems
+from core.knowledge.index.stemmer import STEMMER_VERSION
+from core.knowledge.index.words import compounds, size, stem, stems
 
 UNIT = 40
 """What 1.0 is stored as."""

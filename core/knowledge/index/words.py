@@ -3,18 +3,13 @@
 from functools import lru_cache
 from itertools import pairwise
 
-import Stemmer  # type: ignore[import-not-found]
-
 from core.base.terms import terms
+from core.knowledge.index.stemmer import english_stem
 from core.knowledge.index.vocabulary import COMMON_WORDS, EVERYDAY_WORDS, FUNCTION_CHARACTERS, FUNCTION_WORDS
-
-STEMMER_VERSION: str = Stemmer.version()
 
 _LONGEST_WORD = 40
 _FUNCTION_WORDS = frozenset(FUNCTION_WORDS.split())
 _FUNCTION_CHARACTERS = frozenset(FUNCTION_CHARACTERS)
-_EVERYDAY = frozenset(Stemmer.Stemmer("english", 0).stemWords(EVERYDAY_WORDS.split()))
-_COMMON = frozenset(Stemmer.Stemmer("english", 0).stemWords(COMMON_WORDS.split()))
 
 
 @lru_cache(maxsize=2**16)
@@ -24,8 +19,7 @@ def stem(word: str) -> str:
         return ""
     if is_pair(word):
         return word if _FUNCTION_CHARACTERS.isdisjoint(word) else ""
-    # A stemmer must not be shared between threads, and costs little to make.
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))
+    return english_stem(word)
 
 
 def stems(text: str) -> list[str]:
@@ -40,13 +34,14 @@ def compounds(words: list[str]) -> dict[str, str]:
     return joined
 
 
+@lru_cache(maxsize=2**16)
 def is_everyday(term: str) -> bool:
-    return term in _EVERYDAY or len(term) == 1 or (term.isdigit() and len(term) < 3)
+    return _EVERYDAY.has(term) or len(term) == 1 or (term.isdigit() and len(term) < 3)
 
 
 def is_distinctive(term: str) -> bool:
     """Unlikely in a task that is about something else: `stripe` or `backoff`, not `page` or `handler`."""
-    return len(term) > 2 and term not in _COMMON and not (is_everyday(term) or is_pair(term) or term.isdigit())
+    return len(term) > 2 and not (is_everyday(term) or is_pair(term) or term.isdigit() or _COMMON.has(term))
 
 
 def is_pair(term: str) -> bool:
@@ -57,3 +52,23 @@ def is_pair(term: str) -> bool:
 def size(term: str) -> float:
     """How much of a subject a term names. Pairs overlap, so two of them make one word."""
     return 0 if is_everyday(term) else 0.5 if is_pair(term) else 1
+
+
+class _WordList:
+    """Stems only the words that begin like the term in question, since a hook asks about few."""
+
+    def __init__(self, words: str) -> None:
+        self._by_start: dict[str, list[str]] = {}
+        for word in words.split():
+            self._by_start.setdefault(word[:2], []).append(word)
+        self._stems: dict[str, frozenset[str]] = {}
+
+    def has(self, term: str) -> bool:
+        if (start := term[:2]) not in self._by_start:
+            return False
+        if start not in self._stems:
+            self._stems[start] = frozenset(map(english_stem, self._by_start[start]))
+        return term in self._stems[start]
+
+
+_EVERYDAY, _COMMON = _WordList(EVERYDAY_WORDS), _WordList(COMMON_WORDS)
