@@ -1,235 +1,64 @@
-"""How many lines `why` traces to the right session, in a simulated past of real source files.
+"""How many lines of a simulated past `why` traces to the right session, by content alone: there are no commits."""
 
-    why_accuracy.py [--source FOLDER] [--files 150] [--seed 1] [--misses]
-
-Each file's paragraphs are dealt out among a person and sessions of Claude Code, its subagents and Codex, which add
-them as the real tools do. Sessions also change parts of lines, rewrite whole files, move code, only read, and have
-edits refused that the person then types. At the end the person shifts, re-indents, reorders and renames. There is no
-git history, so only the content route is measured. The files come from Python's standard library unless --source
-names another folder.
-"""
-
-import argparse
-import os
 import random
-import re
-import sys
 import sysconfig
-import tempfile
 from collections import Counter
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[2]))
-
+from tests.benchmarks.data.code import STANDARD_LIBRARY
+from tests.benchmarks.data.past import sample_files, simulate
+from tests.benchmarks.harness.tables import Comparison, at_least, at_most
 from tests.support import Workspace
-from tests.why.agents import Agents, Codex
+from tests.why.agents import Agents
 
-SUFFIXES = {".py", ".js", ".ts", ".go", ".rs", ".c", ".h", ".lua", ".rb", ".java", ".pm"}
 DISTINCTIVE = 20
 """A distinctive line has this many characters besides spaces, and stands once in its file."""
+ESLINT = "10.17.0"
+SEED = 11
+"""The rules were developed on others."""
 
 
-class Line:
-    def __init__(self, text, order):
-        self.text, self.order, self.writer = text, order, None
+def run(bench):
+    sources = {"Python's library": STANDARD_LIBRARY}
+    if not bench.smoke:
+        sources["ESLint (JavaScript)"] = bench.from_npm("eslint", ESLINT) / "eslint" / "lib"
+        if (headers := Path(sysconfig.get_path("include"))).is_dir():
+            sources["Python's headers (C)"] = headers
+    scores = []
+    for source in sources.values():
+        product = bench.product()
+        with product.in_process():
+            scores.append(measure(product.home, source, bench.count(60, smoke=2), SEED))
+    table = Comparison("", sources)
+    for kind in ("distinctive", "other"):
+        is_judged = kind == "distinctive"
+        written = [lines_of(counts, "session", kind) for counts in scores]
+        traced = [100 * counts["session", kind, "right"] / all for counts, all in zip(scores, written, strict=True)]
+        table.figures(f"Sessions' {kind} lines", written, "")
+        table.figures("Traced to the right session", traced, "%", at_least(95) if is_judged else None)
+        table.figures(f"The person's {kind} lines", [lines_of(counts, "person", kind) for counts in scores], "")
+        table.figures("Credited to a session", [counts["person", kind, "wrong"] for counts in scores], "", at_most(0))
+    yield table
 
 
-class File:
-    def __init__(self, agents, name, source, chance):
-        self.agents, self.name, self.chance, self.lines, self.split = agents, name, chance, [], None
-        numbered = [Line(text, order) for order, text in enumerate(source)]
-        cuts = [0] + [n for n in range(1, len(source)) if not source[n - 1].strip() and chance.random() < 0.6]
-        self.waiting = [numbered[start:end] for start, end in zip(cuts, [*cuts[1:], len(source)], strict=True)]
-        self.waiting += self.take_single_lines()
-        chance.shuffle(self.waiting)
-
-    def take_single_lines(self):
-        long = [block for block in self.waiting if len(block) > 5 and self.chance.random() < 0.3]
-        return [[block.pop(self.chance.randrange(1, len(block) - 1))] for block in long]
-
-    def live(self):
-        start = [line for _ in range(len(self.waiting) // 3 + 1) for line in self.waiting.pop()]
-        self.lines = sorted(start, key=lambda line: line.order)
-        if self.chance.random() < 0.4:
-            self.session(self.lines, read=False).write(self.name, self.text())
-        self.save()
-        steps = {self.agent_adds: 6, self.person_adds: 4, self.rewrite: 1, self.refused: 0.5, self.only_reads: 1}
-        steps |= {self.agent_changes: 2, self.person_changes: 1}
-        while self.waiting:
-            self.chance.choices(list(steps), list(steps.values()))[0]()
-        if self.chance.random() < 0.2:
-            self.agent_splits()
-        self.person_rearranges()
-
-    def text(self, lines=None):
-        return "".join(line.text + "\n" for line in (self.lines if lines is None else lines))
-
-    def save(self):
-        self.agents.project.write({self.name: self.text()})
-
-    def session(self, written, read=True):
-        prompt = f"task {self.agents.count}"
-        kind = self.chance.choice(["claude", "subagent", "codex"])
-        session = self.agents.codex(prompt) if kind == "codex" else self.agents.claude(prompt)
-        session = session.subagent("Do it") if kind == "subagent" else session
-        for line in written:
-            line.writer = prompt
-        return session.read(self.name) if read else session
-
-    def insert(self):
-        block = self.waiting.pop()
-        place = sum(line.order < block[0].order for line in self.lines)
-        self.lines[place:place] = block
-        return block, place
-
-    def agent_adds(self):
-        before, old = self.text(), list(self.lines)
-        block, place = self.insert()
-        first, last = max(place - 1, 0), max(place, 1)
-        while before.count(self.text(old[first:last]).strip("\n") or "\n") != 1 and last - first < len(old):
-            first, last = max(first - 1, 0), min(last + self.chance.randint(0, 1), len(old))
-        self.edit(self.session(block), self.text(old[first:last]), self.text(self.lines[first : last + len(block)]))
-
-    def edit(self, session, old, new):
-        before = self.agents.project.read(self.name)
-        if old.endswith("\n") and new.endswith("\n") and before.count(old[:-1]) == 1:
-            old, new = old[:-1], new[:-1]
-        session.edit(self.name, old, new) if before.count(old) == 1 else session.write(self.name, self.text())
-        assert self.agents.project.read(self.name) == self.text()
-
-    def person_adds(self):
-        self.insert()
-        self.save()
-
-    def rewrite(self):
-        self.session(self.insert()[0]).write(self.name, self.text())
-
-    def refused(self):
-        self.insert()
-        session = self.session([])
-        if isinstance(session, Codex):
-            added = "".join(f"+{line.text}\n" for line in self.lines)
-            session.patch(f"*** Add File: {self.name}\n{added}", "patch rejected by user")
-        else:
-            given = {"file_path": str(self.agents.project.root / self.name), "content": self.text()}
-            session.tool("Write", given, "The user doesn't want to proceed with this tool use.", error=True)
-        self.save()
-
-    def only_reads(self):
-        self.session([])
-
-    def rename_a_word(self):
-        """Returns the line, and the shortest stretch of it that is unique in the file, before and after."""
-        before = self.text()
-        usable = [line for line in self.lines if re.search(r"[a-z]{4}", line.text) and before.count(line.text) == 1]
-        if not usable:
-            return None
-        line = self.chance.choice(usable)
-        word = self.chance.choice(list(re.finditer(r"\w*[a-z]{4}\w*", line.text)))
-        new = f"{self.chance.choice(['new', 'next', 'raw', 'safe'])}_{word[0]}"
-        head, tail = line.text[: word.start()], line.text[word.end() :]
-        parts = [("", ""), ("", tail), (head.lstrip(), tail), (head, tail)][self.chance.randrange(4) :]
-        left, right = next(part for part in parts if before.count(part[0] + word[0] + part[1]) == 1)
-        line.text, line.writer = head + new + tail, None
-        return line, left + word[0] + right, left + new + right
-
-    def agent_changes(self):
-        if change := self.rename_a_word():
-            self.edit(self.session(change[:1]), *change[1:])
-
-    def person_changes(self):
-        self.rename_a_word()
-        self.save()
-
-    def agent_splits(self):
-        cut = self.paragraph_start()
-        self.lines, moved = self.lines[:cut], self.lines[cut:]
-        self.split = (f"split/from_{Path(self.name).name}", moved)
-        session = self.session([]).write(self.split[0], self.text(moved))
-        self.edit(session, self.text(moved), "")
-
-    def paragraph_start(self):
-        starts = [n for n in range(1, len(self.lines)) if not self.lines[n - 1].text.strip()]
-        return self.chance.choice(starts or [len(self.lines) // 2])
-
-    def person_rearranges(self):
-        first, second, third = sorted(self.paragraph_start() for _ in range(3))
-        lines = self.lines
-        self.lines = lines[:first] + lines[second:third] + lines[first:second] + lines[third:]
-        style = self.chance.choice([("    ", "\t"), ("    ", "  "), ("\t", "    "), ("", "")])
-        deeper = self.chance.choice(["", "    "])
-        for line in self.lines:
-            body = line.text.lstrip()
-            line.text = (deeper + line.text[: -len(body)]).replace(*style) + body if body else ""
-        self.lines[:0] = [
-            Line(f"# Kept by hand, remark {n} on {self.name}", 0) for n in range(self.chance.randint(1, 9))
-        ]
-        (self.agents.project.root / self.name).unlink()
-        self.name = self.chance.choice([self.name, f"moved/{self.name}", self.name.replace("file", "renamed")])
-        self.save()
-
-    def results(self):
-        return [(self.name, self.lines), *filter(None, [self.split])]
-
-
-def sources(folder, count, chance):
-    paths = [p for p in sorted(folder.rglob("*")) if p.suffix in SUFFIXES and p.is_file()]
-    paths = [p for p in paths if not {"site-packages", "test"} & set(p.relative_to(folder).parts)]
-    chance.shuffle(paths)
-    seen = set()
-    for path in paths:
-        lines = [line.rstrip() for line in path.read_text("utf-8", "replace").splitlines()][:400]
-        if len(lines) > 60 and lines.count("") > 8 and path.name not in seen and len(seen) < count:
-            seen.add(path.name)
-            yield f"src/file{len(seen)}{path.suffix}", lines
-
-
-def measure(folder, source, count, seed, report=lambda *miss: None):
-    """Counts by kind of line and outcome. The environment must name a scratch home in `folder`."""
+def measure(home, source, count, seed):
+    """Counts by writer, kind of line and outcome. The environment must name `home` as the scratch home."""
     chance = random.Random(seed)
-    project = Workspace(folder / "simulated")
+    project = Workspace(home / "simulated")
     project.git("init", "-q")
-    agents = Agents(project, folder)
-    files = [File(agents, name, lines, chance) for name, lines in sources(source, count, chance)]
-    for file in files:
-        file.live()
+    agents = Agents(project, home)
+    files = simulate(agents, sample_files(source, count, chance), chance)
     counts = Counter()
     for name, lines in (result for file in files for result in file.results()):
         squeezed = ["".join(line.text.split()) for line in lines]
         times = Counter(squeezed)
-        for number, (line, text, found) in enumerate(zip(lines, squeezed, agents.writers(name), strict=True), 1):
+        for line, text, found in zip(lines, squeezed, agents.writers(name), strict=True):
             if text:
                 kind = "distinctive" if len(text) >= DISTINCTIVE and times[text] == 1 else "other"
                 outcome = "right" if found == line.writer else "wrong" if found else "missed"
                 counts["session" if line.writer else "person", kind, outcome] += 1
-                if outcome != "right":
-                    report(kind, outcome, f"{name}:{number}", line.writer, found, line.text.strip())
     return counts
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--source", type=Path, default=Path(sysconfig.get_path("stdlib")))
-    parser.add_argument("--files", type=int, default=150)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--misses", action="store_true", help="list them, and keep the scratch folder")
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(tempfile.mkdtemp() if args.misses else scratch).resolve()
-        for name in [name for name in os.environ if name.startswith("PATHLORE_")]:
-            del os.environ[name]
-        places = {"HOME": "", "PATHLORE_HOME": "pathlore", "CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex"}
-        os.environ.update({name: str(folder / place) for name, place in places.items()})
-        counts = measure(folder, args.source, args.files, args.seed, *[print] * args.misses)
-    print(f"Kept {folder}\n" * args.misses, end="")
-    for writer, kind in sorted({key[:2] for key in counts}, reverse=True):
-        right, wrong, missed = (counts[writer, kind, outcome] for outcome in ("right", "wrong", "missed"))
-        total = right + wrong + missed
-        result = (
-            f"{right / total:.2%} right, {wrong} wrong, {missed} missed" if writer == "session" else f"{wrong} credited"
-        )
-        print(f"{total:7,} {kind} lines by a {writer}: {result}")
-
-
-if __name__ == "__main__":
-    main()
+def lines_of(counts, writer, kind):
+    return sum(counts[writer, kind, outcome] for outcome in ("right", "wrong", "missed"))

@@ -1,26 +1,22 @@
-"""Write a synthetic Claude Code data folder of a chosen size, with its true totals.
+"""Writes a synthetic Claude Code folder of a chosen size, with its true totals.
 
-    make_corpus.py OUT --mb 200 [--seed 1] [--one-file]
-
-OUT/claude is the data folder (point CLAUDE_CONFIG_DIR at it) and OUT/truth.json holds
-what a correct reader must report. The record shapes are Claude Code's:
-one line per content block with usage repeated and growing, tool results stored twice,
-subagent files, and forks that copy their parent's lines. Text is cut from the running
-Python's standard library, so word frequencies are those of real code and prose.
-This is a load and arithmetic check, not a substitute for the real transcripts in tests/fixtures.
+The records have Claude Code's shapes: one line per content block with usage repeated and growing, tool results stored
+twice, subagent files, and forks that copy their parent's lines. Text is cut from the running Python's standard
+library, so word frequencies are those of real code and prose.
 """
 
-import argparse
 import base64
 import json
 import random
 import re
-import sysconfig
 import uuid
 from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from tests.benchmarks.data.code import STANDARD_LIBRARY, source_files
+
+CODE_FOLDER = "/home/dev/code"
 MODELS = ["claude-opus-4-5-20251101", "claude-sonnet-4-5-20250929", "claude-haiku-4-5-20251001"]
 CHINESE = [
     "请把重试逻辑统一封装到客户端",
@@ -31,13 +27,23 @@ CHINESE = [
 TOOLS = ["Read"] * 7 + ["Bash"] * 6 + ["Edit"] * 4 + ["Grep"] * 2 + ["Write"]
 
 
+def write_corpus(out: Path, megabytes: int, one_file: bool) -> None:
+    """`out/claude` is the agent's folder, and `out/truth.json` what a correct reader must report."""
+    corpus = Corpus(out)
+    if one_file:
+        corpus.one_file(megabytes * 1_000_000)
+    while corpus.bytes < megabytes * 1_000_000:
+        corpus.session()
+    truth = {"bytes": corpus.bytes, **corpus.counts, "tokens": corpus.tokens, "tool_calls": corpus.tools}
+    (out / "truth.json").write_text(json.dumps({**truth, "needles": corpus.needles}, indent=1))
+
+
 class Corpus:
-    def __init__(self, out: Path, seed: int) -> None:
-        self.rng = random.Random(seed)
+    def __init__(self, out: Path) -> None:
+        self.rng = random.Random(1)
         self.home = out / "claude"
-        stdlib = Path(sysconfig.get_path("stdlib"))
-        paths = [p for p in sorted(stdlib.rglob("*.py")) if "site-packages" not in p.parts and "test" not in p.parts]
-        texts = {str(p.relative_to(stdlib)): p.read_text("utf-8", "replace") for p in paths}
+        paths = source_files(STANDARD_LIBRARY, ".py")
+        texts = {str(path.relative_to(STANDARD_LIBRARY)): path.read_text("utf-8", "replace") for path in paths}
         self.files = [(name, text) for name, text in texts.items() if len(text) > 4000]
         self.prose = [s for _, t in self.files for s in re.findall(r"[A-Z][a-z ,]{40,160}\.", " ".join(t.split()))]
         self.clock = datetime(2026, 1, 1, tzinfo=UTC)
@@ -138,7 +144,7 @@ class Corpus:
             self.bytes += file.write(text.encode())
 
     def one_file(self, size: int) -> None:
-        session, cwd = self.new_id(), "/home/dev/code/project"
+        session, cwd = self.new_id(), f"{CODE_FOLDER}/project"
         base = {"isSidechain": False, "cwd": cwd, "sessionId": session, "version": "2.1.50", "gitBranch": "main"}
         self.counts["sessions"] += 1
         while self.bytes < size:
@@ -146,7 +152,7 @@ class Corpus:
             self.write(path, self.conversation(base, MODELS[0], 20))
 
     def session(self) -> None:
-        cwd = f"/home/dev/code/project-{int(self.rng.paretovariate(0.7)) % 20}"
+        cwd = f"{CODE_FOLDER}/project-{int(self.rng.paretovariate(0.7)) % 20}"
         well = self.home / "projects" / re.sub(r"[^A-Za-z0-9]", "-", cwd)
         session = self.new_id()
         base = {"isSidechain": False, "userType": "external", "cwd": cwd, "sessionId": session}
@@ -166,24 +172,3 @@ class Corpus:
             more[0]["parentUuid"] = lines[-1]["uuid"]
             self.write(well / f"{fork['sessionId']}.jsonl", [{**line, **fork} for line in lines] + more)
             self.counts["sessions"] += 1
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--mb", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--one-file", action="store_true", help="write a single huge transcript")
-    args = parser.parse_args()
-    corpus = Corpus(args.out, args.seed)
-    if args.one_file:
-        corpus.one_file(args.mb * 1_000_000)
-    while corpus.bytes < args.mb * 1_000_000:
-        corpus.session()
-    truth = {"bytes": corpus.bytes, **corpus.counts, "tokens": corpus.tokens, "tool_calls": corpus.tools}
-    print(json.dumps(truth))
-    (args.out / "truth.json").write_text(json.dumps({**truth, "needles": corpus.needles}, indent=1))
-
-
-if __name__ == "__main__":
-    main()
