@@ -1,18 +1,30 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 VSCODE := editors/vscode
 CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 CLIENTS_FOLDER := .tools/clients
+FUZZ_SECONDS ?= 300
 
-.PHONY: reference demo test lint lint-typescript vsix lock clients test-clients test-newest-clients
+.PHONY: demo test test-installs test-python lint lint-typescript bench fuzz vsix clients test-clients \
+	test-newest-clients reference lock
 
-demo: .venv/installed
+demo: $(VENV)/installed
 	@$(BIN)/pathlore demo
 
 test: lint
 	$(BIN)/pytest -n auto
 
-lint: .venv/installed lint-typescript
+# From a wheel, an sdist and a git URL. It needs a package index.
+test-installs: $(VENV)/installed
+	$(BIN)/pytest -n auto tests/platforms/installs.py
+
+# For another Python: make test-python PYTHON=python3.15 VENV=.tools/venv-3.15
+# It leaves out the linters, and the tests of what runs inside an editor, a browser or an agent.
+test-python: $(VENV)/installed
+	$(BIN)/pytest -n auto --ignore tests/editors --ignore-glob '*/test_browser.py' --ignore-glob '*/test_clients.py' $(ARGS)
+
+lint: $(VENV)/installed lint-typescript
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -24,6 +36,14 @@ lint-typescript:
 	else \
 		echo "Skipped the TypeScript checks: npm with Node 20 or later is not installed"; test -z "$$REQUIRE_PROGRAMS"; \
 	fi
+
+bench: $(VENV)/installed
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+fuzz: $(VENV)/installed
+	$(BIN)/python -m pip install --quiet atheris
+	$(BIN)/python -m tests.fuzz.transcripts -max_total_time=$(FUZZ_SECONDS)
+	$(BIN)/python -m tests.fuzz.frontmatter -max_total_time=$(FUZZ_SECONDS)
 
 # Builds editors/vscode/pathlore.vsix.
 vsix: $(VSCODE)/node_modules/.package-lock.json
@@ -37,22 +57,23 @@ clients:
 	npm install --prefix $(CLIENTS_FOLDER) --ignore-scripts --no-audit --no-fund --loglevel=error $(CLIENTS)
 	node $(CLIENTS_FOLDER)/node_modules/@anthropic-ai/claude-code/install.cjs
 
-test-clients: .venv/installed clients
+test-clients: $(VENV)/installed clients
 	AGENT_CLIENTS=$(CLIENTS_FOLDER) REQUIRE_PROGRAMS=1 SAVE_TRANSCRIPTS=$(SAVE) $(BIN)/pytest tests/agents/test_clients.py
 
 # Catches changes of format. SAVE=FOLDER keeps the transcripts that the agents wrote, to become fixtures.
 test-newest-clients:
 	$(MAKE) test-clients CLIENTS="@anthropic-ai/claude-code@latest @openai/codex@latest" CLIENTS_FOLDER=.tools/newest-clients
 
-reference: .venv/installed
+reference: $(VENV)/installed
 	$(BIN)/python -m tests.cli.reference > docs/commands.md
+	$(BIN)/python -m tests.compatibility.interface
 
 # Keeps the present pins; delete requirements-dev.txt first to upgrade them.
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-annotate --no-header \
 		pyproject.toml --output-file requirements-dev.txt
 
-.venv/installed: pyproject.toml requirements-dev.txt
-	$(PYTHON) -m venv .venv
+$(VENV)/installed: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt --editable .
 	touch $@
