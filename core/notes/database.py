@@ -1,19 +1,19 @@
-"""The file that holds personal notes: its format, connections, backups and failures."""
+"""The file that holds personal notes: its format, connections and failures."""
 
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from core.base.errors import UserError
-from core.base.sqlite import connect, transaction, use_wal
+from core.base.sqlite import BUSY_SECONDS, connect, transaction, use_wal
+from core.notes.backups import Backups
 
 APPLICATION_ID = 0x504C4F52
-DAILY_BACKUPS = 7
 
 # A released step is never edited: add one. The format number is the count of steps.
 MIGRATIONS = (
@@ -25,87 +25,156 @@ MIGRATIONS = (
     CREATE TABLE removed (batch INTEGER NOT NULL, id TEXT NOT NULL, path TEXT NOT NULL, fields TEXT NOT NULL,
                           snapshot BLOB);
     CREATE TABLE roots (path TEXT PRIMARY KEY, inode TEXT NOT NULL, first_commit TEXT);
-    CREATE TABLE state (version TEXT NOT NULL);
-    INSERT INTO state VALUES ('')
+    CREATE TABLE state (version TEXT NOT NULL, identity TEXT NOT NULL, writes INTEGER NOT NULL);
+    INSERT INTO state VALUES ('', hex(randomblob(8)), 0)
     """,
 )
+
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+_WRITES = "SELECT identity, writes FROM state"
 
 
 class Database:
     """Each thread has its own connection. Reading never creates the file."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, check_rows: Callable[[], None] = lambda: None) -> None:
+        """`check_rows` raises `damaged` for what SQLite's own check cannot see."""
         self.file = file
-        self.backups = file.with_name(f"{file.name}.backups")
+        self.backups = Backups(file)
+        self._check_rows = check_rows
         self._local = threading.local()
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
-        try:
-            if connection := self._connection(create=False):
-                yield from connection.execute(sql, parameters)
-        except sqlite3.DatabaseError as error:
-            raise self._explain(error) from error
+        with self._explaining():
+            try:
+                connection = self._connection(create=False)
+            except sqlite3.OperationalError as error:
+                if _code(error) not in _NO_ROOM:
+                    raise
+                yield from self._rows_on_a_full_disk(sql, parameters)
+            else:
+                yield from connection.execute(sql, parameters) if connection else ()
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """All or nothing, and one writer at a time. May be nested."""
-        try:
+        with self._explaining():
             connection = self._connection(create=True)
             assert connection
             if connection.in_transaction:
                 yield connection
                 return
-            self._back_up_daily(connection)
+            if is_backup_due := self.backups.is_due():
+                # A damaged copy must not replace a sound one.
+                self.check()
+            changes_before = connection.total_changes
             with transaction(connection):
                 yield connection
-                connection.execute("UPDATE state SET version = hex(randomblob(8))")
-        except sqlite3.DatabaseError as error:
-            raise self._explain(error) from error
+                if connection.total_changes == changes_before:
+                    return
+                connection.execute("UPDATE state SET version = hex(randomblob(8)), writes = writes + 1")
+        if is_backup_due:
+            # The write is done, so a disk with no room for the copy must not fail it. The next one tries again.
+            with suppress(OSError, sqlite3.OperationalError), transaction(connection):
+                self.backups.copy_daily()
+
+    def check(self) -> None:
+        """Reads all of it, and raises if any of it is damaged."""
+        for (verdict,) in list(self.rows("PRAGMA integrity_check(1)")):
+            if verdict != "ok":
+                raise self.damaged(" ".join(verdict.split()))
+        self._check_rows()
 
     def reset(self) -> Path:
         """Starts empty, and returns where the old content went."""
-        backup = self.backups / f"reset-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}.db"
+        name = f"reset-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"
         try:
-            with self.writing() as connection, closing(connect(self.file)) as reader:
-                self._copy(reader, backup)
+            self.check()
+            with self.writing() as connection:
+                backup = self.backups.copy(f"{name}.db")
                 for table in ("notes", "former_paths", "removed", "roots"):
                     connection.execute(f"DELETE FROM {table}")
+            return backup
         except UserError as error:
             if error.code not in ("store-damaged", "store-too-new"):
                 raise
             self._close()
-            self.backups.mkdir(exist_ok=True, mode=0o700)
-            for suffix in ("", "-wal", "-shm"):
-                if os.path.exists(f"{self.file}{suffix}"):
-                    os.replace(f"{self.file}{suffix}", f"{backup}{suffix}")
-        return backup
+            return self.backups.set_aside(name)
 
-    def damaged(self, cause: object) -> UserError:
-        latest = max(self.backups.glob("daily-*.db"), default=None)
-        restore = f"Close pathlore, move it and any -wal file aside, and copy {latest} in its place. Or run"
-        remedy = f"{restore if latest else 'Run'} `pathlore init --notes --force` to set it aside and start empty."
-        return UserError("store-damaged", f"{self.file} is damaged ({cause}). It was not changed.", remedy)
+    def damaged(self, cause: object, first_aid: str = "") -> UserError:
+        remedy = "`pathlore init --notes --force` sets it aside and starts empty."
+        if latest := self.backups.latest():
+            remedy = (
+                f"To restore its latest backup, close the editors and agents that use pathlore, move {self.file.name}"
+                f" and any {self.file.name}-wal elsewhere, and copy {latest} to {self.file}. Otherwise, {remedy}"
+            )
+        message = f"{self.file} is damaged ({cause}). It was not changed."
+        return UserError("store-damaged", message, first_aid + remedy)
 
     def _connection(self, create: bool) -> sqlite3.Connection | None:
-        try:
-            inode = os.stat(self.file).st_ino
-        except FileNotFoundError:
+        if self._is_blank():
+            # Asked again, because another process may have made the store and its backup in between.
+            if self.backups.latest() and self._is_blank():
+                raise self.damaged("it is empty or missing, though it has backups")
             if not create:
                 return None
             self.file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self.file.touch(mode=0o600)
-            inode = os.stat(self.file).st_ino
+            with suppress(FileExistsError):
+                self.file.touch(mode=0o600, exist_ok=False)
         # A restored backup is another file under the same name.
-        if getattr(self._local, "inode", None) != inode:
+        if vars(self._local).get("inode") != (inode := os.stat(self.file).st_ino):
             self._close()
+            self._check_log()
             self._local.connection, self._local.inode = connect(self.file), inode
         connection: sqlite3.Connection = self._local.connection
         found = self._format(connection)
+        if found <= 0 and self.backups.latest() and self._format(connection) <= 0:
+            raise self.damaged("it has no format number")
         if found == 0 and not create:
             return None
         if found < len(MIGRATIONS):
-            self._migrate(connection, found)
+            self._migrate(connection)
         return connection
+
+    def _is_blank(self) -> bool:
+        """SQLite takes a file of one byte for an empty one too, and would delete its log."""
+        try:
+            return os.stat(self.file).st_size <= 1
+        except FileNotFoundError:
+            return True
+
+    def _check_log(self) -> None:
+        """SQLite trusts any `-wal` file that it finds, and on closing writes it over the store.
+
+        Every write changes `state`, so every log has that page, and says which store it is from and how late.
+        """
+        try:
+            if not os.path.getsize(f"{self.file}-wal"):
+                return
+            with self._reading("immutable=1") as without_log:
+                identity, writes = without_log.execute(_WRITES).fetchone()
+        except (FileNotFoundError, sqlite3.DatabaseError):
+            # All of a new store is in its log.
+            return
+        with self._reading("mode=ro") as with_log:
+            self._format(with_log)
+            logged_identity, logged_writes = with_log.execute(_WRITES).fetchone()
+        if logged_identity != identity or logged_writes < writes:
+            first_aid = f"Moving {self.file.name}-wal elsewhere should be enough. "
+            raise self.damaged("its -wal file is left over from another state of it", first_aid)
+
+    def _rows_on_a_full_disk(self, sql: str, parameters: tuple[object, ...]) -> list[Any]:
+        """A reader needs room for the index of the log, unless it is told to keep that in memory."""
+        self._close()
+        with self._reading("mode=ro&readonly_shm=1") as connection:
+            found = self._format(connection)
+            if 0 < found < len(MIGRATIONS):
+                message = f"There is no room to bring {self.file} up to date."
+                raise UserError("disk-full", message, "Free some space, then retry.")
+            return connection.execute(sql, parameters).fetchall() if found else []
+
+    def _reading(self, options: str) -> closing[sqlite3.Connection]:
+        return closing(sqlite3.connect(f"{self.file.as_uri()}?{options}", BUSY_SECONDS, uri=True))
 
     def _close(self) -> None:
         if connection := vars(self._local).get("connection"):
@@ -119,50 +188,39 @@ class Database:
             raise UserError("store-too-new", message, "Upgrade pathlore, then retry. The file was not changed.")
         return found
 
-    def _migrate(self, connection: sqlite3.Connection, found: int) -> None:
+    def _migrate(self, connection: sqlite3.Connection) -> None:
         ours = "SELECT application_id = ? OR NOT EXISTS (SELECT 1 FROM sqlite_master) FROM pragma_application_id"
         if not connection.execute(ours, (APPLICATION_ID,)).fetchone()[0]:
             remedy = "Point PATHLORE_DB at another file. This one was not changed."
             raise UserError("store-foreign", f"{self.file} is another program's database.", remedy)
-        if found:
-            self._copy(connection, self.backups / f"format-{found}.db")
         use_wal(connection)
         with transaction(connection):
-            for step in MIGRATIONS[self._format(connection) :]:
+            found = self._format(connection)
+            if 0 < found < len(MIGRATIONS):
+                self.backups.copy(f"format-{found}.db")
+            for step in MIGRATIONS[found:]:
                 for statement in step.split(";"):
                     connection.execute(statement)
             connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
-    def _back_up_daily(self, connection: sqlite3.Connection) -> None:
-        backup = self.backups / f"daily-{datetime.now(UTC):%Y-%m-%d}.db"
-        if backup.exists() or not connection.execute("SELECT 1 FROM notes").fetchone():
-            return
-        # Damaged copies must not push the sound ones out.
-        if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-            raise self.damaged(" ".join(verdict.split()))
-        self._copy(connection, backup)
-        for old in sorted(self.backups.glob("daily-*.db"))[:-DAILY_BACKUPS]:
-            old.unlink(missing_ok=True)
-
-    def _copy(self, connection: sqlite3.Connection, backup: Path) -> None:
-        self.backups.mkdir(exist_ok=True, mode=0o700)
-        draft = self.backups / f".{os.urandom(6).hex()}.tmp"
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
-            with closing(sqlite3.connect(draft)) as copy:
-                connection.backup(copy)
-            draft.replace(backup)
-        finally:
-            draft.unlink(missing_ok=True)
-
-    def _explain(self, error: sqlite3.DatabaseError) -> UserError:
-        cause = f"{self.file}: {error}."
-        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
-            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+            yield
+        except sqlite3.DatabaseError as error:
+            cause, code = f"{self.file}: {error}.", _code(error)
+            if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
                 remedy = "Fix its permissions, or set PATHLORE_HOME to a folder you can write."
-                return UserError("no-permission", cause, remedy)
-            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
-                return UserError("disk-full", cause, "Check the disk and its free space, then retry.")
-            case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
-                return UserError("store-busy", cause, "Another program is writing to it. Retry when it has finished.")
-        return self.damaged(error)
+                raise UserError("no-permission", cause, remedy) from error
+            if code in _NO_ROOM:
+                raise UserError("disk-full", cause, "Check the disk and its free space, then retry.") from error
+            if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+                remedy = "Another program is writing to it. Retry when it has finished."
+                raise UserError("store-busy", cause, remedy) from error
+            raise self.damaged(error) from error
+
+
+def _code(error: sqlite3.DatabaseError) -> int:
+    """Without the extended part. 0 for an error that Python's module raised itself."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -1,6 +1,5 @@
 """Adding, changing, verifying, sharing and removing notes."""
 
-import re
 from datetime import datetime
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from core.anchors.anchor import Lines
 from core.base.errors import UsageError, UserError
 from core.base.text import session_id
 from core.notes.anchoring import anchored, moved
-from core.notes.note import Author, Note, clean_text, new_id
+from core.notes.note import Author, Note, clean_text, new_id, shareable_id
 from core.notes.notebook import Notebook, Placed
 from core.notes.selection import Selection
 from core.notes.tags import TagList, merge_globs
@@ -104,8 +103,9 @@ def remove(selection: Selection) -> list[Note]:
     notebook = selection.notebook
     with notebook.writing():
         notes = [placed.note for placed in selection.fresh()]
-        notebook.keep_for_undo(notes)
-        for note in notes:
+        twins = notebook.hidden_twins(notes)
+        notebook.keep_for_undo(twins + notes)
+        for note in twins + notes:
             if not note.shared:
                 notebook.delete(note)
     # Files go only once their copies are committed.
@@ -123,14 +123,19 @@ def undo(notebook: Notebook, note_id: str | None, path: Path) -> list[Note]:
             raise UserError("nothing-to-undo", f"No note was removed from {path}.", "Check the path or id.")
         for item in removed:
             notebook.put(item.note, item.snapshot)
-    return [item.note for item in removed]
+    return list({item.note.id: item.note for item in removed}.values())
 
 
 def set_shared(selection: Selection, shared: bool) -> list[Note]:
     """Moves notes to the other store. The new copy is written first, so an interruption loses nothing."""
     notebook, pairs = selection.notebook, []
     with notebook.writing():
-        for placed in selection.fresh():
+        notes = selection.fresh()
+        if shared and (twins := notebook.hidden_twins(placed.note for placed in notes)):
+            notebook.keep_for_undo(twins)
+            for twin in twins:
+                notebook.delete(twin)
+        for placed in notes:
             if placed.note.shared != shared:
                 note = moved(placed.note, placed.path).replace(shared=shared)
                 note = note.replace(id=shareable_id(note.id)) if shared else note
@@ -140,11 +145,6 @@ def set_shared(selection: Selection, shared: bool) -> list[Note]:
         for old, _ in pairs:
             notebook.delete(old)
     return [new for _, new in pairs]
-
-
-def shareable_id(note_id: str) -> str:
-    """A shared note's id is its file name."""
-    return note_id if re.fullmatch(r"\w[\w.-]{0,79}", note_id) else new_id()
 
 
 def _gathered(holder: Note, own: list[Note]) -> Note:

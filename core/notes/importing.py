@@ -12,12 +12,27 @@ from core.base.context import Context
 from core.base.errors import UserError
 from core.base.files import split_lines
 from core.base.project import Project, find_project
-from core.base.text import session_id
+from core.base.text import one_line, session_id
 from core.notes.anchoring import anchored
-from core.notes.editing import shareable_id
-from core.notes.note import Note, clean_text, new_id, parse_author, parse_lines, parse_time
+from core.notes.note import (
+    MAX_LIST_LENGTH,
+    MAX_PATH_LENGTH,
+    Note,
+    check_length,
+    check_limits,
+    clean_text,
+    new_id,
+    parse_author,
+    parse_lines,
+    parse_time,
+    shareable_id,
+)
 from core.notes.notebook import Notebook, open_notebook
+from core.notes.rows import NoteRow
 from core.notes.tags import TagList, merge_globs
+
+MAX_LINES = 1_000_000
+MAX_LINE_LENGTH = 2**21
 
 _ROWS_PER_TRANSACTION = 500
 
@@ -32,24 +47,27 @@ class Imported(Struct):
 class _Row(Struct):
     path: str
     text: str
-    id: str | int | None = None
+    id: str | int = ""
     lines: str | int | tuple[int, int] | None = None
-    source: str | None = None
-    verified_at: str | None = None
-    created_at: str | None = None
+    source: str = ""
+    verified_at: str = ""
+    created_at: str = ""
     shared: bool = False
-    tags: str | list[str] | None = None
-    conv: str | None = None
-    globs: list[str] | None = None
-    label: str | None = None
-    former_paths: list[str] | None = None
-    anchor: str | None = None
-    session: str | None = None
+    tags: str | list[str] = ""
+    conv: str = ""
+    globs: list[str] = []
+    label: str = ""
+    former_paths: list[str] = []
+    anchor: str = ""
+    session: str = ""
 
 
 def import_notes(ctx: Context, text: str) -> Imported:
     """Importing a file twice changes nothing. A row replaces the note with its id, which `rm --undo` brings back."""
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise UserError("too-large", f"The input is over the limit of {MAX_LINES:,} lines.", "Split it.")
     result = Imported()
+    unknown_keys: set[str] = set()
     projects: dict[Path, Project] = {}
     rows: dict[Project, list[tuple[int, _Row, Note]]] = defaultdict(list)
     first_line_of: dict[str, int] = {}
@@ -57,7 +75,8 @@ def import_notes(ctx: Context, text: str) -> Imported:
         if not line.strip():
             continue
         try:
-            row, note = _read(ctx, line)
+            row = _decode(line, unknown_keys)
+            note = _note_of(ctx, row)
             if first_line_of.setdefault(note.id, number) != number:
                 raise UserError("bad-row", f"Line {first_line_of[note.id]} has the same id.", "Change one of them.")
         except UserError as error:
@@ -66,19 +85,38 @@ def import_notes(ctx: Context, text: str) -> Imported:
         folder = note.path if os.path.isdir(note.path) else note.path.parent
         projects[folder] = projects.get(folder) or find_project(folder, ctx.cwd)
         rows[projects[folder]].append((number, row, note))
+    if unknown_keys:
+        names = one_line(", ".join(sorted(unknown_keys)))
+        result.warnings.append(f"These keys mean nothing to this version, and were left out: {names}.")
     for project, group in rows.items():
         _store_all(ctx, open_notebook(ctx, project), group, result)
     return result
 
 
-def _read(ctx: Context, line: str) -> tuple[_Row, Note]:
+def _decode(line: str, unknown_keys: set[str]) -> _Row:
+    check_length("The line", line, MAX_LINE_LENGTH)
     try:
-        row = msgspec.json.decode(line, type=_Row)
-        lines = decode_anchor(row.anchor).lines if row.anchor else parse_lines(row.lines)
+        # Files that were joined have a byte order mark on more than their first line.
+        given = msgspec.json.decode(line.removeprefix("\ufeff"), type=dict[str, object])
+        values = {key.lower(): value for key, value in given.items() if value is not None}
+        row = msgspec.convert(values, _Row, strict=False)
     except (ValueError, RecursionError) as error:
         raise UserError("bad-row", f"{error}.", 'Write one {"path": …, "text": …} object on each line.') from error
+    unknown_keys.update(values.keys() - NoteRow.__struct_fields__)
+    return row
+
+
+def _note_of(ctx: Context, row: _Row) -> Note:
+    check_length("The list of former paths", row.former_paths, MAX_LIST_LENGTH)
+    for path in (row.path, *row.former_paths):
+        check_length("The path", path, MAX_PATH_LENGTH)
+    try:
+        lines = decode_anchor(row.anchor).lines if row.anchor else parse_lines(None if row.lines == "" else row.lines)
+    except ValueError as error:
+        remedy = "Drop the `anchor` key, or upgrade pathlore if the anchor is newer."
+        raise UserError("bad-row", f"Cannot use it: {error}.", remedy) from error
     verified_at = parse_time(row.verified_at) if row.verified_at else ctx.now()
-    note_id = new_id() if row.id in (None, "") else str(row.id)
+    note_id = new_id() if row.id == "" else str(row.id)
     note = Note(
         id=shareable_id(note_id) if row.shared else note_id,
         path=ctx.path(row.path),
@@ -87,18 +125,18 @@ def _read(ctx: Context, line: str) -> tuple[_Row, Note]:
         created_at=parse_time(row.created_at) if row.created_at else verified_at,
         verified_at=verified_at,
         lines=lines,
-        anchor=row.anchor or "",
-        label=row.label or "",
-        tags=TagList.parse(row.tags or "").apply(),
-        conv=row.conv or "",
-        globs=merge_globs(row.globs or ()),
-        former_paths=tuple(map(ctx.path, row.former_paths or ())),
+        anchor=row.anchor,
+        label=row.label,
+        tags=TagList.parse(row.tags).apply(),
+        conv=clean_text(row.conv).strip(),
+        globs=merge_globs(row.globs),
+        former_paths=tuple(map(ctx.path, row.former_paths)),
         shared=row.shared,
         session=session_id(row.session),
     )
     if note.is_empty or not row.path:
         raise UserError("bad-row", f"The {'text' if row.path else 'path'} is empty.", "Fill it in, or drop the row.")
-    return row, note
+    return check_limits(note)
 
 
 def _store_all(ctx: Context, notebook: Notebook, rows: list[tuple[int, _Row, Note]], result: Imported) -> None:
@@ -110,12 +148,12 @@ def _store_all(ctx: Context, notebook: Notebook, rows: list[tuple[int, _Row, Not
         ready = []
         for number, row, note in rows[start : start + _ROWS_PER_TRANSACTION]:
             old = notebook.get(note.id)
-            if _is_repeat(row, note, old) if old else row.id is None and _wording(note) in present:
+            if _is_repeat(row, note, old) if old else row.id == "" and _wording(note) in present:
                 result.unchanged += 1
                 continue
             try:
                 if note.shared:
-                    notebook.require_project()
+                    notebook.check_shareable(note)
                 ready.append(_with_anchor(notebook, note, old))
             except UserError as error:
                 result.rejected.append(f"line {number}: {error}")
@@ -138,8 +176,10 @@ def _put_all(notebook: Notebook, notes: list[tuple[Note, str | None]]) -> None:
         notebook.keep_for_undo(replaced.values())
         for note, snapshot in notes:
             notebook.put(note, snapshot)
-            if note.id in replaced and replaced[note.id].shared != note.shared:
-                notebook.delete(replaced[note.id])
+    # A note that changed stores leaves the old one only once the new one has it for good.
+    for note, _ in notes:
+        if note.id in replaced and replaced[note.id].shared != note.shared:
+            notebook.delete(replaced[note.id])
 
 
 def _is_repeat(row: _Row, note: Note, old: Note) -> bool:

@@ -2,6 +2,8 @@
 
 import os
 import re
+from _blake2 import blake2b
+from collections.abc import Sized
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
@@ -11,11 +13,17 @@ from msgspec import Struct, structs
 from core.anchors.anchor import Lines
 from core.base.errors import UsageError
 from core.base.settings import Settings
+from core.base.text import one_line
 
 Author = Literal["user", "agent"]
 Freshness = Literal["fresh", "stale", "old"]
 
 MAX_TEXT_LENGTH = 100_000
+MAX_PATH_LENGTH = 4096
+MAX_NAME_LENGTH = 255
+"""Of an id, a label, a tag or a glob pattern."""
+MAX_LIST_LENGTH = 100
+"""Of one note's tags, glob rules or former paths."""
 
 
 class Note(Struct, frozen=True, gc=False):
@@ -61,21 +69,43 @@ def is_stale(verified_at: datetime, now: datetime, settings: Settings) -> bool:
 
 def new_id() -> str:
     """Random, so that notes made on different branches never clash."""
-    return "n-" + "".join("0123456789abcdefghjkmnpqrstvwxyz"[byte % 32] for byte in os.urandom(10))
+    return _id_from(os.urandom(10))
+
+
+def shareable_id(note_id: str) -> str:
+    """A shared note's id is its file name. One that some system cannot take always gives way to the same other."""
+    is_device = re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", note_id)
+    if re.fullmatch(r"\w[\w .-]*", note_id) and len(note_id.encode()) <= 200 and not is_device:
+        return note_id
+    return _id_from(blake2b(note_id.encode(), digest_size=10).digest())
 
 
 def clean_text(text: str) -> str:
-    if len(text) > MAX_TEXT_LENGTH:
-        message = f"The text has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}."
-        raise UsageError(message, "Shorten it, or keep it in a file and note that file's path.", "too-large")
-    return re.sub(r"\A\s*\n", "", text.replace("\r\n", "\n")).rstrip()
+    """With LF line ends, and no blank lines around it."""
+    check_length("The text", text, MAX_TEXT_LENGTH, "Shorten it, or keep it in a file and note that file's path.")
+    return re.sub(r"\A\s*\n", "", re.sub(r"\r\n?", "\n", text)).rstrip()
+
+
+def check_limits(note: Note) -> Note:
+    for name, text in (("The id", note.id), ("The label", note.label), *(("A tag", tag) for tag in note.tags)):
+        check_length(name, text, MAX_NAME_LENGTH)
+    check_length("The list of tags", note.tags, MAX_LIST_LENGTH)
+    check_length("The list of glob rules", note.globs, MAX_LIST_LENGTH)
+    check_length("The text of the glob rules", "".join(note.globs), MAX_TEXT_LENGTH)
+    return note
+
+
+def check_length(name: str, value: Sized, limit: int, remedy: str = "Shorten it.") -> None:
+    if len(value) > limit:
+        unit = "characters" if isinstance(value, str) else "items"
+        raise UsageError(f"{name} has {len(value):,} {unit}; the limit is {limit:,}.", remedy, "too-large")
 
 
 def parse_author(text: str) -> Author:
     for author in ("user", "agent"):
         if author == text.strip().lower():
             return author
-    raise UsageError(f"`{text}` is not a source.", "Write `user` or `agent`.", "bad-source")
+    raise UsageError(f"`{one_line(text)}` is not a source.", "Write `user` or `agent`.", "bad-source")
 
 
 def parse_lines(lines: str | int | Lines | None) -> Lines | None:
@@ -85,7 +115,8 @@ def parse_lines(lines: str | int | Lines | None) -> Lines | None:
     text = "{}-{}".format(*lines) if isinstance(lines, tuple) else str(lines)
     match = re.fullmatch(r"\s*(\d{1,9})\s*(?:[-–:,]\s*(\d{1,9})\s*)?", text)
     if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
-        raise UsageError(f"`{text}` is not a range of lines.", "Give FIRST-LAST from 1, such as 12-20.", "bad-range")
+        remedy = "Give FIRST-LAST from 1, such as 12-20."
+        raise UsageError(f"`{one_line(text)}` is not a range of lines.", remedy, "bad-range")
     return int(match[1]), int(match[2] or match[1])
 
 
@@ -100,4 +131,8 @@ def parse_time(text: str) -> datetime:
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError) as error:
         remedy = "Write it as 2026-01-31 or 2026-01-31T09:30:00Z."
-        raise UsageError(f"`{text}` is not a date.", remedy, "bad-date") from error
+        raise UsageError(f"`{one_line(text)}` is not a date.", remedy, "bad-date") from error
+
+
+def _id_from(ten_bytes: bytes) -> str:
+    return "n-" + "".join("0123456789abcdefghjkmnpqrstvwxyz"[byte % 32] for byte in ten_bytes)

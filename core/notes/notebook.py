@@ -1,6 +1,5 @@
 """Personal and shared notes as one collection, with paths as this checkout spells them."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ from core.anchors.anchor import Lines, Placement, Status
 from core.base.context import Context
 from core.base.errors import UserError
 from core.base.project import Project, find_project
-from core.notes.note import Note
+from core.notes.note import Note, check_limits
 from core.notes.placing import Sources
 from core.notes.roots import follow_move, remember_root
 from core.notes.shared import SharedNotes
@@ -38,7 +37,7 @@ class Placed(Struct, frozen=True, gc=False):
 
 
 class Notebook:
-    """Cheap to open, and meant for one call. Shared notes are those of `project` alone."""
+    """Cheap to open, and meant for one call. Shared notes are those that concern `project`."""
 
     def __init__(self, ctx: Context, project: Project) -> None:
         self.project = project
@@ -77,7 +76,7 @@ class Notebook:
     def stream(self, path: Path | None) -> Iterator[Note]:
         """Those on `path` or below it, now or once. None is everywhere."""
         shared: Iterable[Note] = self.shared.listing.by_id.values()
-        if path and path != self.project.root:
+        if path and (path != self.project.root or self.shared.listing.has_parents):
             shared = [note for note in shared if note.path.is_relative_to(path)]
         return self._merged(self._store.under(path and self._stored(path)), shared)
 
@@ -87,7 +86,7 @@ class Notebook:
 
     def may_read(self, note: Note) -> bool:
         """A link in a cloned repository must not make a shared note read a file outside it."""
-        return not note.shared or _is_within(os.path.realpath(note.path), str(self.project.root))
+        return not note.shared or not self.shared.leads_outside(note)
 
     def place(self, note: Note) -> Placement:
         return self.sources.place(note) if self.may_read(note) else Placement("orphan", note.path, note.lines)
@@ -116,8 +115,9 @@ class Notebook:
 
     def put(self, note: Note, snapshot: str | None) -> None:
         """Into the store that `note.shared` names."""
+        check_limits(note)
         if note.shared:
-            self.require_project()
+            self._require_project()
             self.shared.put(note)
             return
         with self._store.database.writing():
@@ -126,11 +126,10 @@ class Notebook:
                 remember_root(self._store, self._stored_root)
                 self._root_is_remembered = True
 
-    def require_project(self) -> None:
-        """A `.notra/` beside a stray file would make a project of its folder, and of everything below it."""
-        if self.project.root != self._cwd and self.project.is_plain_folder:
-            message = f"{self.project.root} is not in a project, so a note there cannot be shared."
-            raise UserError("outside-project", message, "Keep it personal, or run `pathlore init` in the project.")
+    def check_shareable(self, note: Note) -> None:
+        """Raises what `put` would, and writes nothing."""
+        self._require_project()
+        self.shared.text_of(note)
 
     def update(self, note: Note) -> None:
         """Changes anything but the anchor."""
@@ -139,6 +138,10 @@ class Notebook:
     def delete(self, note: Note) -> None:
         """For good: call `keep_for_undo` first."""
         (self.shared if note.shared else self._store).delete(note.id)
+
+    def hidden_twins(self, notes: Iterable[Note]) -> list[Note]:
+        """The personal notes that these shared ones hide. An interrupted `share` leaves one."""
+        return [self._local(twin) for note in notes if note.shared and (twin := self._store.get(note.id))]
 
     def keep_for_undo(self, notes: Iterable[Note]) -> None:
         self._store.keep_removed([Removed(self._to_stored(note), self.snapshot(note)) for note in notes])
@@ -150,6 +153,12 @@ class Notebook:
     def take_for_undo(self, note_id: str | None, path: Path) -> list[Removed]:
         taken = self._store.take_removed(note_id, self._stored(path))
         return [Removed(rebased(item.note, self._stored_root, self.project.root), item.snapshot) for item in taken]
+
+    def _require_project(self) -> None:
+        """A `.notra/` beside a stray file would make a project of its folder, and of everything below it."""
+        if self.project.root != self._cwd and self.project.is_plain_folder:
+            message = f"{self.project.root} is not in a project, so a note there cannot be shared."
+            raise UserError("outside-project", message, "Keep it personal, or run `pathlore init` in the project.")
 
     def _merged(self, personal: Iterable[Note], shared: Iterable[Note]) -> Iterator[Note]:
         shared_ids = self.shared.listing.by_id
@@ -176,7 +185,3 @@ def open_notebook(ctx: Context, project: Project, *, refresh: bool = True) -> No
 
 def notebook_for(ctx: Context, path: Path, *, refresh: bool = True) -> Notebook:
     return open_notebook(ctx, find_project(path, ctx.cwd), refresh=refresh)
-
-
-def _is_within(path: str, root: str) -> bool:
-    return path == root or path.startswith(os.path.join(root, ""))

@@ -38,7 +38,7 @@ def follow_move(store: Store, root: Path) -> Path:
                 store.move_root(old.path, new)
                 remember_root(store, new)
             except UserError as error:
-                if error.code != "no-permission":
+                if error.code not in ("no-permission", "disk-full"):
                     raise
                 return rebase(root, new, old.path)
             break

@@ -12,9 +12,11 @@ from msgspec import Struct
 
 import core
 from core.base.errors import UserError, explain_os_error
-from core.base.files import Stamp, read_text, stamp, write_atomically
+from core.base.files import Stamp, read_text, stamp, when_free, write_atomically
 from core.base.project import KNOWLEDGE_FOLDER
 from core.notes.note import Note
+
+_REPOSITORY_MARKERS = (".git", ".hg", ".jj", ".svn")
 
 
 class _File(Struct, frozen=True, array_like=True, gc=False):
@@ -24,22 +26,32 @@ class _File(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Listing:
-    """The folder at one moment. It never changes, so any thread may read it."""
+    """The files at one moment, by their full names. It never changes, so any thread may read it."""
 
-    def __init__(self, files: dict[str, _File]) -> None:
+    def __init__(self, files: dict[str, _File], root: Path) -> None:
         self.files = files
-        self.version = _digest(repr(sorted((name, file.stamp) for name, file in files.items())))
-        self.by_id = {file.note.id: file.note for file in files.values() if file.note}
-        self.names = {file.note.id: name for name, file in files.items() if file.note}
+        self.version = _digest(repr([(name, file.stamp) for name, file in files.items()]))
+        self.by_id: dict[str, Note] = {}
+        self.names: dict[str, str] = {}
+        own = os.path.join(_notes_folder(root), "")
+        # The project's own files come last, so they win an id.
+        for name, file in files.items():
+            note = file.note
+            if note and (name.startswith(own) or note.path.is_relative_to(root) or note.path in root.parents):
+                self.by_id[note.id], self.names[note.id] = note, name
         self.by_path: dict[Path, list[Note]] = defaultdict(list)
         for note in self.by_id.values():
             self.by_path[note.path].append(note)
+        self.has_parents = any(parent in self.by_path for parent in root.parents)
+        """Whether some notes are on folders above the project."""
 
 
 class SharedNotes:
+    """A subfolder with its own `.notra/` also has what the projects around it say of it and of its parents."""
+
     def __init__(self, root: Path, cache: Path) -> None:
         self.root = root
-        self.folder = root / KNOWLEDGE_FOLDER / "notes"
+        self.folder = _notes_folder(root)
         self._cache_file = cache / "shared-notes" / f"{_digest(f'{core.__version__} {root}')}.msgpack"
         self._listing: Listing | None = None
         self._lock = threading.Lock()
@@ -51,46 +63,60 @@ class SharedNotes:
 
     def refresh(self) -> Listing:
         with self._lock:
-            stamps = self._stamps()
+            stamps = {name: now for folder in self.folders() for name, now in _stamps(folder)}
             known = self._listing.files if self._listing else self._cached() if stamps else {}
             files = {
-                name: known[name] if name in known and known[name].stamp == now else self._read(name, now)
-                for name, now in sorted(stamps.items())
+                name: known[name] if name in known and known[name].stamp == now else _read(Path(name), now)
+                for name, now in stamps.items()
             }
             changed = files.keys() != known.keys() or any(files[name] is not known[name] for name in files)
             if changed:
                 with suppress(OSError, UnicodeError):
                     write_atomically(self._cache_file, msgspec.msgpack.encode(files, enc_hook=str), durable=False)
             if changed or not self._listing:
-                self._listing = Listing(files)
+                self._listing = Listing(files, self.root)
             return self._listing
 
+    def folders(self) -> list[Path]:
+        """Where notes are looked for: from the top of the repository down to `folder`. None need exist."""
+        found = []
+        for root in (self.root, *self.root.parents):
+            found.append(_notes_folder(root))
+            if any(os.path.exists(os.path.join(root, marker)) for marker in _REPOSITORY_MARKERS):
+                break
+        return found[::-1]
+
     def problems(self) -> dict[Path, str]:
-        return {self.folder / name: file.problem for name, file in self.listing.files.items() if file.problem}
+        problems = {Path(name): file.problem for name, file in self.listing.files.items() if file.problem}
+        return {file: problem for file, problem in problems.items() if file.parent == self.folder}
 
     def file_of(self, note_id: str) -> Path:
-        return self.folder / self.listing.names.get(note_id, f"{note_id}.md")
+        name = self.listing.names.get(note_id)
+        return Path(name) if name else self.folder / f"{note_id}.md"
+
+    def leads_outside(self, note: Note) -> bool:
+        """Whether a link takes the note's path out of the project that keeps the note."""
+        if _is_within(target := os.path.realpath(note.path), self.root):
+            return False
+        return not _is_within(target, _root_of(self.file_of(note.id)))
 
     def put(self, note: Note) -> None:
+        write_atomically(self.file_of(note.id), self.text_of(note))
+
+    def text_of(self, note: Note) -> str:
         from core.notes.shared_format import render_shared_note
 
-        if not note.path.is_relative_to(self.root):
-            message = f"{note.path} is outside the project {self.root}, so its note cannot be shared there."
-            raise UserError("outside-project", message, "Keep it personal: `pathlore unshare ID`.")
-        if self._is_link(self.folder):
-            raise UserError("outside-project", f"{self.folder} is a link.", "Replace it with a real folder.")
         file = self.file_of(note.id)
-        present = read_text(file) if file.exists() and not self._is_link(file) else None
-        write_atomically(file, render_shared_note(note, self.root, present))
+        if not note.path.is_relative_to(root := _root_of(file)):
+            message = f"{note.path} is outside the project {root}, so its note cannot be shared there."
+            raise UserError("outside-project", message, "Keep it personal: `pathlore unshare ID`.")
+        if _is_link(file.parent):
+            raise UserError("outside-project", f"{file.parent} is a link.", "Replace it with a real folder.")
+        present = read_text(file) if file.is_file() and not file.is_symlink() else None
+        return render_shared_note(note, root, present)
 
     def delete(self, note_id: str) -> None:
-        self.file_of(note_id).unlink(missing_ok=True)
-
-    def _stamps(self) -> dict[str, Stamp | None]:
-        if not os.path.isdir(self.folder) or self._is_link(self.folder):
-            return {}
-        with os.scandir(self.folder) as entries:
-            return {e.name: stamp(e.path) for e in entries if e.name.lower().endswith(".md") and e.name[0] != "."}
+        when_free(lambda: self.file_of(note_id).unlink(missing_ok=True))
 
     def _cached(self) -> dict[str, _File]:
         try:
@@ -99,22 +125,42 @@ class SharedNotes:
         except (OSError, ValueError):
             return {}
 
-    def _read(self, name: str, version: Stamp | None) -> _File:
-        from core.notes.shared_format import read_shared_note
 
-        file = self.folder / name
-        if file.is_symlink() or not file.is_file():
-            return _File(version, None, "It is not a regular file. Replace it with one.")
-        try:
-            return _File(version, read_shared_note(file, self.root))
-        except UserError as error:
-            return _File(version, None, str(error))
-        except OSError as error:
-            return _File(version, None, str(explain_os_error(error)))
+def _notes_folder(root: Path) -> Path:
+    return root / KNOWLEDGE_FOLDER / "notes"
 
-    @staticmethod
-    def _is_link(path: Path) -> bool:
-        return os.path.realpath(path) != str(path)
+
+def _root_of(file: Path) -> Path:
+    return file.parents[2]
+
+
+def _stamps(folder: Path) -> list[tuple[str, Stamp | None]]:
+    if not os.path.isdir(folder) or _is_link(folder):
+        return []
+    with os.scandir(folder) as entries:
+        return sorted((e.path, stamp(e.path)) for e in entries if e.name.lower().endswith(".md") and e.name[0] != ".")
+
+
+def _read(file: Path, version: Stamp | None) -> _File:
+    from core.notes.shared_format import read_shared_note
+
+    if file.is_symlink() or not file.is_file():
+        return _File(version, None, "It is not a regular file. Replace it with one.")
+    try:
+        return _File(version, read_shared_note(file, _root_of(file)))
+    except UserError as error:
+        return _File(version, None, str(error))
+    except OSError as error:
+        return _File(version, None, str(explain_os_error(error)))
+
+
+def _is_link(path: Path) -> bool:
+    # Compared as paths, which on Windows ignore letter case.
+    return Path(os.path.realpath(path)) != path
+
+
+def _is_within(path: str, root: Path) -> bool:
+    return os.path.join(path, "").startswith(os.path.join(root, ""))
 
 
 def _digest(text: str) -> str:

@@ -12,8 +12,18 @@ from core.anchors.anchor import decode_anchor
 from core.base.errors import UserError
 from core.base.files import read_text
 from core.base.frontmatter import parse_document, render_document, update_document
-from core.base.text import session_id
-from core.notes.note import Note, clean_text, format_lines, parse_author, parse_lines, parse_time
+from core.base.text import one_line, printable, session_id
+from core.notes.note import (
+    MAX_PATH_LENGTH,
+    Note,
+    check_length,
+    check_limits,
+    clean_text,
+    format_lines,
+    parse_author,
+    parse_lines,
+    parse_time,
+)
 from core.notes.tags import TagList, merge_globs
 
 MAX_FILE_BYTES = 2**20
@@ -34,6 +44,8 @@ class _Fields(Struct):
 
 
 def read_shared_note(file: Path, root: Path) -> Note:
+    if printable(file.name) != file.name:
+        raise UserError("invalid-note", "Its name has characters that cannot be shown.", "Rename it.")
     document = parse_document(read_text(file, MAX_FILE_BYTES))
     given = {str(key).lower(): value for key, value in document.fields.items() if value not in (None, "", {})}
     try:
@@ -43,7 +55,7 @@ def read_shared_note(file: Path, root: Path) -> Note:
     written = fields.verified_at or fields.created_at
     verified_at = parse_time(written) if written else datetime.fromtimestamp(file.stat().st_mtime, UTC)
     lines = parse_lines(fields.lines)
-    return Note(
+    note = Note(
         id=file.stem,
         path=_inside(root, str(fields.path)),
         text=clean_text(document.body),
@@ -54,17 +66,30 @@ def read_shared_note(file: Path, root: Path) -> Note:
         anchor=_anchor_for(fields.anchor, lines),
         label=str(fields.label),
         tags=TagList.parse(fields.tags if isinstance(fields.tags, str) else map(str, fields.tags)).apply(),
-        conv=fields.conv,
+        conv=clean_text(fields.conv).strip(),
         globs=merge_globs([fields.globs] if isinstance(fields.globs, str) else fields.globs),
         shared=True,
         session=session_id(str(fields.session)),
     )
+    return check_limits(note)
 
 
 def render_shared_note(note: Note, root: Path, present: str | None) -> str:
     """The keys, comments and line ends that someone gave the `present` text are kept."""
+    text = _rendered(note, root, present)
+    if len(text.encode()) > MAX_FILE_BYTES:
+        raise UserError("too-large", f"The note's file would be over {MAX_FILE_BYTES:,} bytes.", "Shorten the note.")
+    return text
+
+
+def _rendered(note: Note, root: Path, present: str | None) -> str:
+    relative = note.path.relative_to(root).as_posix()
+    # Refuses what would be read back as another path, or not at all.
+    if _inside(root, relative) != note.path:
+        message = f"Other systems would read `{relative}` as another path, so its note cannot be shared."
+        raise UserError("outside-project", message, "Rename it, or keep the note personal.")
     ours: dict[str, Any] = {
-        "path": note.path.relative_to(root).as_posix(),
+        "path": relative,
         "lines": note.lines and format_lines(note.lines),
         "label": note.label,
         "tags": list(note.tags),
@@ -93,9 +118,12 @@ def _timestamp(time: datetime, precision: str) -> str:
 
 
 def _inside(root: Path, relative: str) -> Path:
-    path = Path(os.path.normpath(root / relative.strip().replace("\\", "/")))
+    check_length("The path", relative, MAX_PATH_LENGTH)
+    relative = relative.strip().replace("\\", "/")
+    path = Path(os.path.normpath(root / relative))
     if PureWindowsPath(relative).anchor or "\0" in relative or not path.is_relative_to(root):
-        raise UserError("invalid-note", f"`{relative}` is not inside the project.", "Give a path from its root.")
+        message = f"`{one_line(relative)}` is not inside the project."
+        raise UserError("invalid-note", message, "Give a path from its root.")
     return path
 
 

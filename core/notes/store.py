@@ -18,6 +18,9 @@ from core.notes.note import Note
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 # Remembered, because every hover on a file reads the same rows again.
 _decode_note = lru_cache(maxsize=1024)(msgspec.json.Decoder(Note, dec_hook=lambda _, text: Path(text)).decode)
+_ANY_PATH = Path()
+# Making each path a Path would take most of the time.
+_check_note = msgspec.json.Decoder(Note, dec_hook=lambda _, text: _ANY_PATH).decode
 _WITHIN = "(path = ? OR (path >= ? AND path < ?))"
 
 
@@ -36,7 +39,7 @@ class Removed(Struct, frozen=True):
 
 class Store:
     def __init__(self, file: Path) -> None:
-        self.database = Database(file)
+        self.database = Database(file, self._check_rows)
 
     def version(self) -> str:
         return "".join(version for (version,) in self.database.rows("SELECT version FROM state"))
@@ -64,7 +67,7 @@ class Store:
     def snapshot(self, note_id: str) -> str | None:
         """The text that the note was last verified against."""
         rows = list(self.database.rows("SELECT snapshot FROM notes WHERE id = ?", note_id))
-        return self._unpack(rows[0][0]) if rows else None
+        return _unpack(rows[0][0]) if rows else None
 
     def put(self, note: Note, snapshot: str | None) -> None:
         with self.database.writing() as connection:
@@ -100,7 +103,7 @@ class Store:
         with self.database.writing() as connection:
             rows = connection.execute(f"SELECT fields, snapshot FROM removed WHERE {latest}", parameters).fetchall()
             connection.execute(f"DELETE FROM removed WHERE {latest}", parameters)
-        return [Removed(self._decode(fields), self._unpack(snapshot)) for fields, snapshot in rows]
+        return [Removed(self._decode(fields), _unpack(snapshot)) for fields, snapshot in rows]
 
     def roots(self) -> list[Root]:
         return [Root(Path(path), *rest) for path, *rest in self.database.rows("SELECT * FROM roots")]
@@ -131,13 +134,14 @@ class Store:
     def _decode(self, fields: str) -> Note:
         try:
             return _decode_note(fields)
-        except ValueError as error:
+        except (ValueError, TypeError) as error:
             raise self.database.damaged(error) from error
 
-    def _unpack(self, snapshot: bytes | None) -> str | None:
+    def _check_rows(self) -> None:
         try:
-            return None if snapshot is None else zlib.decompress(snapshot).decode()
-        except zlib.error as error:
+            for (fields,) in self.database.rows("SELECT fields FROM notes UNION ALL SELECT fields FROM removed"):
+                _check_note(fields)
+        except (ValueError, TypeError) as error:
             raise self.database.damaged(error) from error
 
 
@@ -148,7 +152,7 @@ def open_store(ctx: Context) -> Store:
 def reset_store(ctx: Context, force: bool) -> Path | None:
     """Leaves an empty store, and returns the backup of the one that was there."""
     database, backup = open_store(ctx).database, None
-    if database.file.exists():
+    if database.file.exists() or database.backups.latest():
         if not force:
             remedy = "Add --force to back it up and start empty."
             raise UserError("store-exists", f"There is a notes store at {database.file} already.", remedy)
@@ -171,6 +175,14 @@ def rebased(note: Note, old: Path, new: Path) -> Note:
 def _row(note: Note, snapshot: str | None) -> tuple[Any, ...]:
     packed = None if snapshot is None else zlib.compress(snapshot.encode(), 1)
     return note.id, str(note.path), _ENCODER.encode(note).decode(), packed
+
+
+def _unpack(snapshot: bytes | None) -> str | None:
+    """A damaged snapshot costs only the diff."""
+    try:
+        return None if snapshot is None else zlib.decompress(snapshot).decode()
+    except (zlib.error, TypeError):
+        return None
 
 
 def _bounds(path: Path) -> tuple[str, str, str]:

@@ -11,7 +11,7 @@ from core.notes.notebook import Notebook
 
 
 class NotesSummary(Struct):
-    store: Path
+    file: Path
     personal: int
     shared: int
     paths: int
@@ -26,7 +26,7 @@ def notes_summary(ctx: Context, notebook: Notebook) -> NotesSummary:
     codes = Counter(finding.code for placed in notes for finding in note_findings(ctx, notebook, placed))
     stores = Counter(placed.note.shared for placed in notes if placed.note.text)
     return NotesSummary(
-        store=ctx.home.notes_file,
+        file=ctx.home.notes_file,
         personal=stores[False],
         shared=stores[True],
         paths=len({placed.path for placed in notes}),

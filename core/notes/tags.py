@@ -7,6 +7,8 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 
 from core.base.errors import UsageError
+from core.base.text import one_line
+from core.notes.note import MAX_NAME_LENGTH, check_length
 
 _GLOB_REMEDY = 'Write "*.go:tags=go,conv=Go source", or the short "*.md:+docs".'
 
@@ -23,15 +25,17 @@ class TagList(Struct, frozen=True):
         by_sign: dict[str, list[str]] = {"": [], "+": [], "-": []}
         for word in filter(None, map(str.strip, re.split("[,，]", text if isinstance(text, str) else ",".join(text)))):
             sign = word[0] if word[0] in "+-" else ""
-            if not (tag := " ".join(word.removeprefix(sign).split())):
-                raise UsageError(f"`{word}` names no tag.", "Write tags as a,b or +a,-b.", "bad-tags")
+            tag = " ".join(word.removeprefix(sign).split())
+            if not tag or tag[0] in "+-":
+                raise UsageError(f"`{one_line(word)}` names no tag.", "Write tags as a,b or +a,-b.", "bad-tags")
             by_sign[sign].append(tag)
         return cls(*map(tuple, by_sign.values()))
 
     def apply(self, tags: tuple[str, ...] = ()) -> tuple[str, ...]:
         """Plain tags replace the present ones; signed ones change them."""
         wanted = {tag.casefold(): tag for tag in (*(self.plain or tags), *self.added)}
-        return tuple(tag for key, tag in wanted.items() if key not in map(str.casefold, self.removed))
+        removed = set(map(str.casefold, self.removed))
+        return tuple(tag for key, tag in wanted.items() if key not in removed)
 
     def matches(self, tags: Iterable[str]) -> bool:
         present = {tag.casefold() for tag in tags}
@@ -49,6 +53,7 @@ class GlobRule(Struct, frozen=True):
     @classmethod
     def parse(cls, rule: str) -> "GlobRule":
         pattern, _, effects = (part.strip() for part in rule.partition(":"))
+        check_length("A glob pattern", pattern, MAX_NAME_LENGTH)
         short_tags, *named = re.split(r"(?:^|,)\s*(tags|conv)\s*=", effects)
         values = dict(zip(named[::2], named[1::2], strict=True))
         tags = TagList.parse([short_tags, values.get("tags", "")])
@@ -63,7 +68,7 @@ class GlobRule(Struct, frozen=True):
             "sets neither tags nor conv": not (parsed.tags or parsed.conv),
         }
         if fault := next((fault for fault, found in faults.items() if found), None):
-            raise UsageError(f"The glob rule `{rule}` {fault}.", _GLOB_REMEDY, "bad-glob")
+            raise UsageError(f"The glob rule `{one_line(rule)}` {fault}.", _GLOB_REMEDY, "bad-glob")
         return parsed
 
     def matches(self, name: str) -> bool:

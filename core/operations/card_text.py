@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from core.base.text import one_line
-from core.notes.entries import Entry
 from core.notes.inheritance import Origin
 from core.notes.note import format_lines
 from core.notes.rows import NoteRow
 from core.operations.output import Block, Line, Span, Style, Styled, Table
-from core.recall.card import Card
+
+if TYPE_CHECKING:
+    from core.notes.entries import Entry
+    from core.recall.card import Card
 
 _STATUS_STYLES: dict[str, Style] = {"ok": "green", "changed": "yellow", "orphan": "red", "new": "dim"}
 _DIFF_STYLES: dict[str, Style] = {"+": "green", "-": "red", "@": "dim"}
 
 
-def card_blocks(card: Card) -> Iterator[Block]:
+def card_blocks(card: "Card") -> Iterator[Block]:
     yield (card.path, "  ", status_span(card.status), "" if card.exists else Styled("  (does not exist)", "dim"))
     if card.hash_only:
         yield Styled("Binary or very large, so it is followed by its hash alone.", "dim")
@@ -56,7 +59,7 @@ def note_blocks(row: NoteRow, card_path: Path) -> Iterator[Block]:
         yield (Styled("  may be at ", "dim"), *place_spans(candidate.path, candidate.lines))
 
 
-def entry_table(entries: list[Entry]) -> Table:
+def entry_table(entries: list["Entry"]) -> Table:
     rows = [
         (entry.path, status_span(entry.status), entry.freshness or "", ",".join(entry.tags), _gist(entry))
         for entry in entries
@@ -83,7 +86,7 @@ def _made_in(session: str | None, turn: int | None) -> str:
     return f" · {turn_name(session, turn)}" if session else ""
 
 
-def _origin(card: Card, origin: Origin) -> tuple[Span, ...]:
+def _origin(card: "Card", origin: Origin) -> tuple[Span, ...]:
     if origin.path == card.path:
         return ()
     return (Styled(f" (from {origin.glob} in " if origin.glob else " (from ", "dim"), origin.path, Styled(")", "dim"))
@@ -96,7 +99,7 @@ def _diff_blocks(diff: list[str] | None) -> Iterator[Line]:
         yield Styled(f"  {line}", _DIFF_STYLES[line[0]]) if line[0] in _DIFF_STYLES else f"  {line}"
 
 
-def _gist(entry: Entry) -> Line:
+def _gist(entry: "Entry") -> Line:
     if not entry.notes:
         return Styled(one_line(entry.conv or ""), "dim")
     more = len(entry.notes) - 1

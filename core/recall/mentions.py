@@ -26,4 +26,6 @@ def paths_named_at(line: str, column: int, bases: Iterable[Path]) -> list[Path]:
             names += [name, _LINE_SUFFIX.sub("", unquote(name))]
     # "." and "/" are in every program, and are seldom about the folder.
     usable = [name for name in dict.fromkeys(names) if name.strip("./\\~") and "\0" not in name]
-    return [real_path(name.replace("\\\\", "/"), base) for name in usable for base in bases]
+    # On Windows, looking at `//host/share` connects to that host.
+    local = [name.replace("\\\\", "/") for name in usable if not re.match(r"[/\\]{2}", name)]
+    return [real_path(name, base) for name in local for base in bases]

@@ -1,33 +1,10 @@
-"""The personal store under load and when things go wrong, and moving notes in and out of it."""
+"""The personal store, and moving notes in and out of it."""
 
 import json
 import shutil
-import sqlite3
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from pathlib import Path
 
-import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-
-from core.notes import database
-from core.notes.note import clean_text
-
-
-@pytest.fixture
-def store(project, home):
-    project.write({"a.py": "one = 1\ntwo = 2\n"})
-    return home / "pathlore/data/notes.db"
-
-
-def sql(file, statement):
-    with closing(sqlite3.connect(file)) as connection:
-        return connection.execute(statement).fetchone()
-
-
-def texts(project):
-    return [note["text"] for note in project.call("export")["notes"]]
+from core.notes import backups, database
+from tests.notes.stores import backups_of, sql, texts
 
 
 def test_the_store_appears_on_first_write_in_wal_mode(project, store, monkeypatch):
@@ -39,35 +16,14 @@ def test_the_store_appears_on_first_write_in_wal_mode(project, store, monkeypatc
     assert texts(project) == []
 
 
-def test_writers_at_once_lose_nothing(project, store):
-    commands = [("note", "a.py", f"n{n}") for n in range(6)] + [("set", "a.py", "--tags", f"+t{n}") for n in range(6)]
-    with ThreadPoolExecutor(12) as pool:
-        list(pool.map(lambda command: project.run(*command), commands))
-    card = project.call("view", path="a.py")
-    assert sorted(card["note"].split() + card["tags"]) == [f"{kind}{n}" for kind in "nt" for n in range(6)]
-
-
-def test_a_damaged_store_is_kept_and_its_backup_named(project, store):
-    for text in ("first", "second"):
-        project.run("note", "a.py", text)
-    store.write_bytes(b"not a database" * 100)
-    error = json.loads(project.run("note", "a.py", "x", "-j", code=1).stderr)["error"]
-    (backup,) = store.with_name("notes.db.backups").glob("daily-*")
-    assert error["code"] == "store-damaged" and str(backup) in error["remedy"]
-    set_aside = project.json("init", "--notes", "--force")["backup"]
-    assert Path(set_aside).read_bytes() == b"not a database" * 100
-    shutil.copy(backup, store)
-    assert texts(project) == ["first"]
-
-
-def test_a_newer_or_foreign_store_is_refused_untouched(project, store):
+def test_a_newer_or_foreign_store_is_refused_untouched(project, store, monkeypatch):
     project.run("note", "a.py", "x")
     sql(store, "PRAGMA user_version = 99")
     before = store.read_bytes()
     assert project.error("view").code == project.error("note", path="a.py", text="y").code == "store-too-new"
     assert store.read_bytes() == before
-    store.unlink()
-    sql(store, "CREATE TABLE theirs (x)")
+    monkeypatch.setenv("PATHLORE_DB", str(store.with_name("theirs.db")))
+    sql(store.with_name("theirs.db"), "CREATE TABLE theirs (x)")
     assert project.error("note", path="a.py", text="y").code == "store-foreign"
 
 
@@ -129,8 +85,34 @@ def test_export_then_import_restores_everything(project, store, monkeypatch, tmp
     assert project.run("export", "--json").stdout == exported
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=30)
-@given(text=st.text(min_size=1).filter(lambda text: text.strip() and text != "-"), shared=st.booleans())
-def test_any_text_is_kept(project, store, text, shared):
-    note_id = project.call("note", path="a.py", text=text, shared=shared)["id"]
-    assert project.call("rm", path=note_id)["removed"][0]["text"] == clean_text(text)
+def test_backups_are_private_current_and_at_most_seven(project, store):
+    project.call("note", path="a.py", text="first")
+    (today,) = backups_of(store).iterdir()
+    assert sql(today, "SELECT count(*) FROM notes") == (1,)
+    assert today.stat().st_mode == store.stat().st_mode
+    for day in range(1, 10):
+        shutil.copy(today, today.with_name(f"daily-2020-01-0{day}.db"))
+    project.call("note", path="a.py", text="second")
+    assert sql(today, "SELECT count(*) FROM notes") == (2,)
+    assert sorted(int(file.stem[-2:]) for file in backups_of(store).glob("daily-2020-*")) == [4, 5, 6, 7, 8, 9]
+
+
+def test_a_large_store_is_backed_up_once_a_day(project, store, monkeypatch):
+    monkeypatch.setattr(backups, "SMALL_STORE_BYTES", 0)
+    for text in ("first", "second"):
+        project.call("note", path="a.py", text=text)
+    (today,) = backups_of(store).iterdir()
+    assert sql(today, "SELECT count(*) FROM notes") == (1,)
+
+
+def test_import_takes_keys_in_any_case_and_names_those_it_leaves_out(project, store):
+    rows = '{"Path": "a.py", "TEXT": "one", "lines": ["1", "2"], "tags": null, "weight": 3}\n'
+    project.write({"in.jsonl": rows + '\ufeff{"id": "a/b", "path": "a.py", "text": "two", "shared": true}\n'})
+    result = project.call("import", file="in.jsonl")
+    assert (result["imported"], result["rejected"]) == (2, [])
+    assert result["warnings"][0].endswith("left out: weight.")
+    assert [(note["text"], note["lines"]) for note in project.call("export")["notes"]] == [
+        ("two", None),
+        ("one", [1, 2]),
+    ]
+    assert project.call("import", file="in.jsonl")["unchanged"] == 2

@@ -25,10 +25,11 @@ class Result(Struct):
     moved: list[Move]
     changed: list[NoteRow]
     orphans: list[NoteRow]
+    dry_run: bool
 
 
 def show(result: Result, args: Args) -> Iterator[Block]:
-    yield from move_lines("Would move" if args.dry_run else "Moved", result.moved)
+    yield from move_lines("Would move" if result.dry_run else "Moved", result.moved)
     for row in result.orphans:
         gist = Styled(f"  {one_line(row.text, 60)}", "dim")
         yield (Styled("Orphan", "red"), f" {row.id} on ", *place_spans(row.path, row.lines), gist)
@@ -54,4 +55,4 @@ def reindex(ctx: Context, args: Args) -> Result:
     if moves and not args.dry_run:
         apply_moves(notebook, moves)
     changed, orphans = ([NoteRow.of(p, ctx.now()) for p in results if p.status == s] for s in ("changed", "orphan"))
-    return Result(len(results), moves, changed, orphans)
+    return Result(len(results), moves, changed, orphans, args.dry_run)
