@@ -26,9 +26,18 @@ def meaning_of(outline: Outline, first: int, stop: int) -> bytes:
 
 
 def verbatim_hash(outline: Outline, first: int, stop: int) -> bytes:
-    """Quick. If it is the same, so is the meaning."""
-    code = "\n".join(filter(None, map(str.rstrip, outline.bare[first:stop])))
-    return blake2b("\0".join([code, *outline.strings_in(first, stop)]).encode(), digest_size=6).digest()
+    """Quick. If it is the same, so is the meaning. Comments and the width of indents leave it alone."""
+    lines, strings, layout = outline.bare[first:stop], outline.strings_in(first, stop), outline.syntax.layout
+    nesting: list[int] = []
+    if layout in ("colon", "indent"):
+        statements = outline.outermost(first, stop)
+        nesting = _ranks([outline.indents[line] for line in statements])
+        if layout == "colon":
+            _unindent_docstrings(outline, statements, stop, strings)
+    if outline.name != "table":
+        lines = list(map(str.rstrip if layout == "yaml" else str.strip, lines))
+    code = "\n".join(filter(None, lines))
+    return blake2b("\0".join([code, str(nesting), *strings]).encode(), digest_size=6).digest()
 
 
 def letters_hash(outline: Outline, first: int, stop: int) -> bytes:
@@ -92,10 +101,31 @@ _PROSE_WORD = (
     r"|[\u2190-\u2bff\U0001f000-\U0001faff]"
 )
 
+# In a shell, `"$dir"/x` is one word and `"$dir" /x` is two. After `)`, a letter starts the command of a `case` branch.
+_SHELL_JOINT = r"(?<=[^\s;|&<>({,\[\\])(?=\0)|(?<=[\0\1}])(?=[^\s;|&<>(){},\]\\])|(?<=\))(?=[$/._-])"
+_JOINED = "\4"
 _OPERATORS = r"=>|->|::|\?\?|\?\.|\.\.\.?|&&|\|\||\*\*=?|//=?|<<=?|>>|[=!]==?|[-+*/%&|^<:]=|>="
 _COMPOUND = frozenset(
     {"if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "class", "async"}
 )
+
+
+def _ranks(indents: list[int]) -> list[int]:
+    rank_of = {indent: rank for rank, indent in enumerate(sorted(set(indents)))}
+    return list(map(rank_of.__getitem__, indents))
+
+
+def _unindent_docstrings(outline: Outline, statements: list[int], stop: int, strings: list[str]) -> None:
+    """`strings` are those of the lines up to `stop`. A docstring is one that is a statement by itself."""
+    bare = outline.bare
+    for above, line in zip([None, *statements], statements, strict=False):
+        if STRING not in bare[line] or bare[line].strip().lstrip("rRuU") != STRING:
+            continue
+        index = outline.strings_before[line] - outline.strings_before[stop]
+        last = line + strings[index].count("\n")
+        is_continued = above is not None and "\\" in "".join(bare[above:line])
+        if last > line and bare[last].strip() == STRING_GOES_ON and not is_continued and "\\\n" not in strings[index]:
+            strings[index] = "\n".join(map(str.strip, strings[index].split("\n")))
 
 
 @cache
@@ -115,7 +145,8 @@ def _token_lines(outline: Outline, first: int, stop: int) -> list[_Line]:
     if outline.bare[first].startswith(STRING_GOES_ON):
         lines.append((NO_CODE, next(strings).split()))
     for indent, text in zip(outline.indents[first:stop], outline.bare[first:stop], strict=True):
-        tokens = find_tokens(text.lstrip(STRING_GOES_ON))
+        spaced = re.sub(_SHELL_JOINT, f" {_JOINED} ", text) if outline.name == "shell" else text
+        tokens = find_tokens(spaced.lstrip(STRING_GOES_ON))
         for index, token in enumerate(tokens):
             if token[-1] == STRING:
                 tokens[index] = canonical_string(token[:-1], next(strings), outline.name, outline.syntax)

@@ -73,6 +73,12 @@ class Outline(Scan):
     def is_in_brackets(self, line: int) -> bool:
         return self._depths[line] > 0
 
+    def outermost(self, first: int, stop: int) -> list[int]:
+        """Those of these lines that have code and start outside the brackets among them."""
+        depths, indents = self._depths, self.indents
+        lowest = min(depths[first : stop + 1])
+        return [line for line in range(first, stop) if depths[line] == lowest and indents[line] != NO_CODE]
+
     def is_balanced(self, first: int, stop: int) -> bool:
         """Whether these lines close the brackets that they open, and no others."""
         return self._depths[first] == self._depths[stop] == min(self._depths[first : stop + 1])

@@ -29,6 +29,9 @@ class Scan:
         text = text.replace(STRING_GOES_ON, " ")
         pattern = _comments_and_strings(self.syntax.comments, self.syntax.strings)
         self._parts = pattern.split(text) if pattern else [text]
+        if text.startswith("#!") and not self._parts[0]:
+            # It looks like a comment, but says what runs the file.
+            self._parts[:3] = ["".join(self._parts[:3])]
         self._is_string = [_is_string(part) for part in self._parts[1::2]]
 
     @cached_property
@@ -49,12 +52,18 @@ class Scan:
         """The literals in these lines, quotes included. One that reaches outside them is cut to fit."""
         bare = self.bare
         above = self._lines_of_string(range(first, -1, -1))
-        found = self._strings[self._strings_before[first] - bool(above) : self._strings_before[stop]]
+        found = self._strings[self.strings_before[first] - bool(above) : self.strings_before[stop]]
         if below := self._lines_of_string(range(stop, len(bare))):
             found[-1] = found[-1].rsplit("\n", below)[0]
         if above:
             found[0] = found[0].split("\n", above)[-1]
         return found
+
+    @cached_property
+    def strings_before(self) -> list[int]:
+        """For each line, and for the end of the text, how many literals start before it."""
+        placeholders = self.bare_text.encode().translate(None, _NOT_PLACEHOLDERS)
+        return [0, *accumulate(map(len, placeholders.split(b"\n")))]
 
     @cached_property
     def marks(self) -> bytes:
@@ -93,11 +102,6 @@ class Scan:
     @cached_property
     def _strings(self) -> list[str]:
         return list(compress(self._parts[1::2], self._is_string))
-
-    @cached_property
-    def _strings_before(self) -> list[int]:
-        placeholders = self.bare_text.encode().translate(None, _NOT_PLACEHOLDERS)
-        return [0, *accumulate(map(len, placeholders.split(b"\n")))]
 
     @cached_property
     def _words(self) -> bytes:

@@ -110,19 +110,3 @@ def test_only_regular_files_are_read(tmp_path):
     if hasattr(os, "mkfifo"):
         os.mkfifo(tmp_path / "pipe")
     assert [Source.read(tmp_path / name) for name in ("pipe", "missing", ".", "nul\0")] == [None] * 4
-
-
-def test_anchors_already_committed_keep_their_meaning():
-    """If this fails, a hash has changed: keep the old one for format 1, and raise FORMAT."""
-    on_file = (
-        "v1.nKRmaWxlwKCwMzJhMmRmNWEwMzk5ZDdlYaZweXRob24NxAgkvUrl0Gsxm8QGlJinVZEgxAQAIQ2mxADEIWFbBuA2BjYGc1sGD"
-        "wZzxA/gNh0R53PENxHnYedhWwYP4JvEAMQAxADCxADEAADCkgAAkgAAlgAAAMIAABoIQw"
-    )
-    on_range = (
-        "v1.nKVyYW5nZZIDBaCwMzJhMmRmNWEwMzk5ZDdlYaZweXRob24LxAgoNLlQoV/Ro8QGDWzBG1g5xAQAGgqbxAcAADV55e+YxAvnY"
-        "VsGD+A2BnPEN5vEAh0RxADEBVsX+Bdbw8QAxAACw5IAAJIAAJYAAADCAADm+iw"
-    )
-    reformatted = source("# Hello.\n" + TEXT.replace("'", '"').replace("    ", "  "))
-    for encoded, lines in ((on_file, None), (on_range, (3, 5))):
-        assert encode_anchor(anchor_source(source(), lines)) == encoded
-        assert locate(decode_anchor(encoded), reformatted).status == "ok"

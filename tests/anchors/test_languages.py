@@ -282,6 +282,18 @@ def test_edits_are_changes(name):
         ("a.rs", "fn f() -> u8 { g() }", "fn f() -> u8 { g(); }"),
         ("a.sh", "rm -rf /tmp/a", "rm -rf / tmp/a"),
         ("a.sh", 'echo "$a"', "echo '$a'"),
+        ("a.sh", 'rm -rf "$a"/b', 'rm -rf "$a" /b'),
+        ("a.sh", "rm -rf ${a}/b", "rm -rf ${a} /b"),
+        ("a.sh", "rm -rf $(pwd)/b", "rm -rf $(pwd) /b"),
+        ("a.sh", 'A="b" c', 'A= "b" c'),
+        ("a.sh", "echo 'a''b'", "echo 'a' 'b'"),
+        ("a.sh", "#!/bin/bash\nls", "#!/bin/sh\nls"),
+        ("a.sh", "#!/bin/sh -e\nls", "#!/bin/sh\nls"),
+        ("a.py", "#!/usr/bin/python2\nx = 1", "#!/usr/bin/python3\nx = 1"),
+        ("a.tsv", "a\tb\t", "a\tb"),
+        ("a.py", "x = f(\n'''a\n b'''\n)", "x = f(\n'''a\nb'''\n)"),
+        ("a.py", "x = \\\n'''a\n b'''", "x = \\\n'''a\nb'''"),
+        ("a.py", "'''a\n b'''.f()", "'''a\nb'''.f()"),
         ("a.css", "a .b { top: 0 }", "a.b { top: 0 }"),
         ("a.yaml", "a: '1'", "a: 1"),
         ("a.md", "Keep it < 5.", "Keep it > 5."),
@@ -291,3 +303,16 @@ def test_edits_are_changes(name):
 def test_small_differences_that_matter(name, one, other):
     assert follow(name, one, other).status == "changed"
     assert follow(name, f"«{one}»", f"«{other}»").status == "changed"
+
+
+@pytest.mark.parametrize(
+    ("name", "one", "other"),
+    [
+        ("a.sh", 'a  "$b"   c>"$d";e|"$f"', 'a "$b" c > "$d"; e | "$f"'),
+        ("a.sh", 'case $a in "b")c;; esac', 'case $a in "b") c ;; esac'),
+        ("a.sh", "#!/bin/sh\n#! one\nls", "#!/bin/sh\n#! two\nls"),
+        ("Dockerfile", 'CMD ["a"]', 'CMD  ["a"]'),
+    ],
+)
+def test_small_differences_that_do_not(name, one, other):
+    assert follow(name, one, other).status == "ok"
