@@ -1,6 +1,8 @@
 """Turns what a person types into a full-text query that cannot be a syntax error."""
 
 import re
+import unicodedata
+from itertools import groupby
 
 from msgspec import Struct
 
@@ -44,20 +46,16 @@ def _word_clauses(word: str) -> list[Clause]:
         return [Clause(SIGNED_NAMES[signed[1]], (signed[1],)), *_word_clauses(word[signed.end() :])]
     if word.isascii() or not any(map(is_ideographic, word)):
         clause = _phrase(re.sub(r"['’]s\b", "", word))
-        is_prefix = clause and word.endswith("*") and len(clause.words) == 1 and len(clause.words[0]) >= 3
-        return (
-            [Clause(quoted(clause.words[0]) + "*", clause.words)]
-            if clause and is_prefix
-            else [clause]
-            if clause
-            else []
-        )
+        if clause and word.endswith("*") and len(clause.words) == 1 and len(clause.words[0]) >= 3:
+            return [Clause(quoted(clause.words[0]) + "*", clause.words)]
+        return [clause] if clause else []
     # Nothing shows where a Chinese word ends, so each pair counts on its own, as each word of a question does.
     parts = [part for part in re.split(_CHINESE_FILLERS, word) if part] if len(word) > 4 else [word]
-    clauses = []
+    clauses: list[Clause] = []
     for part in parts or [word]:
-        for other, ideographs in re.findall(r"([!-~]+)|([^!-~]+)", part):
-            clauses += _word_clauses(other) if other else [_term(term) for term in whole_words(ideographs)]
+        for ideographic, characters in groupby(unicodedata.normalize("NFKC", part), is_ideographic):
+            stretch = "".join(characters)
+            clauses += map(_term, whole_words(stretch)) if ideographic else _word_clauses(stretch)
     return [clause for clause in clauses if not clause.match.endswith("*")] or clauses
 
 

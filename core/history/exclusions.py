@@ -11,6 +11,7 @@ from msgspec import Struct
 from core.base.context import Context
 from core.base.errors import UserError
 from core.base.files import read_text
+from core.history.events import Document, Event, Fact
 from core.history.sources import SourceFile, forgotten_copies_file, forgotten_file
 
 
@@ -19,10 +20,13 @@ class Exclusions(Struct):
     sessions: set[str] = set()
     folders: set[str] = set()
     copies: dict[str, set[int]] = {}
-    """By `SourceFile.group`, the keys of the events that were copied from a forgotten session."""
+    """By `SourceFile.group`, the keys of the events that were copied from a forgotten session. For the index only."""
 
-    def covers(self, session: str | None, well: str | None) -> bool:
-        return session in self.sessions or self.covers_well(well)
+    def covers_entry(self, entry: Event) -> bool:
+        """For the entries of a log, each of which is about another session."""
+        if isinstance(entry, Document):
+            return entry.session in self.sessions or self.covers_well(entry.well)
+        return isinstance(entry, Fact) and entry.subject in self.sessions
 
     def covers_well(self, well: str | None) -> bool:
         if not well or not self.patterns:
@@ -38,10 +42,8 @@ class Exclusions(Struct):
 
 def load_exclusions(ctx: Context, files: list[SourceFile]) -> Exclusions:
     """Folder names are lossy, so an excluded project's sessions are told by the first records of each."""
-    found = Exclusions([_pattern(text) for text in ctx.settings.history_exclude if text.strip()])
-    found.copies = forgotten_copies(ctx)
-    if forgotten_file(ctx).exists():
-        found.sessions.update(filter(None, map(str.strip, read_text(forgotten_file(ctx)).split("\n"))))
+    patterns = [_pattern(text) for text in ctx.settings.history_exclude if text.strip()]
+    found = Exclusions(patterns, set(forgotten_sessions(ctx)))
     if found.patterns:
         for file in files:
             if file.place.kind == "transcript" and "/" not in file.place.name:
@@ -55,11 +57,16 @@ def load_exclusions(ctx: Context, files: list[SourceFile]) -> Exclusions:
     return found
 
 
+def forgotten_sessions(ctx: Context) -> list[str]:
+    file = forgotten_file(ctx)
+    return list(filter(None, map(str.strip, read_text(file).split("\n")))) if file.exists() else []
+
+
 def forgotten_copies(ctx: Context) -> dict[str, set[int]]:
     file = forgotten_copies_file(ctx)
     try:
         return msgspec.json.decode(file.read_bytes(), type=dict[str, set[int]]) if file.exists() else {}
-    except (ValueError, msgspec.DecodeError) as error:
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
         remedy = "Take it from a backup, or delete it: what forks copied from forgotten sessions can then show again."
         raise UserError("archive-damaged", f"{file} is damaged: {error}.", remedy) from error
 

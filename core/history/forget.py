@@ -1,4 +1,7 @@
-"""Removes sessions from the archive and the index, and keeps them from coming back."""
+"""Removes sessions from the archive and the index, and keeps them from coming back.
+
+A session is forgotten once its id is on the list. Erasing its text comes after, and can be taken up again.
+"""
 
 import shutil
 from collections import defaultdict
@@ -8,14 +11,22 @@ import msgspec
 from msgspec import Struct
 
 from core.base.context import Context
-from core.base.errors import UserError
-from core.base.files import read_text, write_atomically
-from core.history.archive.mirror import Archive, permitted_lines, writable_archive
-from core.history.exclusions import Exclusions, forgotten_copies, session_of
-from core.history.index import Index, json_list
+from core.base.files import write_atomically
+from core.history.archive.mirror import excluded_line
+from core.history.archive.writing import Archive, writable_archive
+from core.history.exclusions import Exclusions, forgotten_copies, forgotten_sessions, session_of
+from core.history.index import Index, json_list, outlasts_damage
 from core.history.indexing.indexer import erase_remains, update_index
-from core.history.sessions import unique_id
-from core.history.sources import SourceFile, archived_sources, forgotten_copies_file, forgotten_file, live_sources, scan
+from core.history.sessions import resolve_prefix
+from core.history.sources import (
+    SourceFile,
+    archived_sources,
+    forgetting_file,
+    forgotten_copies_file,
+    forgotten_file,
+    live_sources,
+    scan,
+)
 
 _FORGOTTEN = "(SELECT value FROM json_each(?1))"
 _COPIED_REQUESTS = f"""SELECT b.file, b.key FROM requests AS a JOIN requests AS b USING (key)
@@ -43,6 +54,8 @@ class Plan(Struct):
     copied_by: list[str]
     """Forks and the like, whose own transcripts repeat part of it."""
     copies: dict[str, set[int]]
+    memory_files: list[str]
+    """Those that name it as their author. They belong to the project, and stay."""
 
 
 def plan_forgetting(ctx: Context, index: Index, prefix: str) -> Plan:
@@ -63,56 +76,78 @@ def plan_forgetting(ctx: Context, index: Index, prefix: str) -> Plan:
     file_ids = sorted(named - {*sessions, *index.column("SELECT id FROM sessions")})
     live = [file.path for file in files if not file.source.archived and session_of(file) in {*sessions, *file_ids}]
     title = index.value("SELECT title FROM sessions WHERE id = ?", session) or ""
-    return Plan(sessions, title, file_ids, sorted(live), sorted(holders), dict(copies))
+    authored = f"""SELECT DISTINCT path FROM files JOIN events ON file = files.id
+        WHERE kind = 'memory' AND events.session IN {_FORGOTTEN} ORDER BY 1"""
+    return Plan(sessions, title, file_ids, sorted(live), sorted(holders), dict(copies), index.column(authored, listed))
 
 
 def forget_sessions(ctx: Context, plan: Plan) -> int:
     """Returns how many archived files were deleted. The agent's own files are not touched."""
-    sessions = plan.sessions + plan.file_ids
-    with writable_archive(ctx) as archive:
-        assert archive
+    with writable_archive(ctx):
         if plan.copies:
             copies = forgotten_copies(ctx)
             copies |= {name: keys | copies.get(name, set()) for name, keys in plan.copies.items()}
             write_atomically(forgotten_copies_file(ctx), msgspec.json.encode(copies, order="sorted"))
-        files = scan(archived_sources(ctx)).files
-        doomed = [file for file in files if session_of(file) in sessions]
-        for log in (file for file in files if file.place.kind == "log"):
-            doomed += _strike_lines(archive, log, sessions, files)
-        for file in doomed:
-            archive.remove(Path(file.path))
-        # Last, because a session on this list can no longer be named, should this have to be run again.
-        listed = read_text(forgotten_file(ctx)).split("\n") if forgotten_file(ctx).exists() else []
-        write_atomically(forgotten_file(ctx), "".join(f"{id}\n" for id in dict.fromkeys(listed + sessions) if id))
-    update_index(ctx)
-    erase_remains(ctx)
+        forgetting_file(ctx).touch()
+        listed = dict.fromkeys(forgotten_sessions(ctx) + plan.sessions + plan.file_ids)
+        write_atomically(forgotten_file(ctx), "".join(f"{id}\n" for id in listed))
+    return _erase(ctx)
+
+
+def finish_forgetting(ctx: Context) -> None:
+    """Erases what a `forget` that was cut off has left."""
+    if forgetting_file(ctx).exists():
+        _erase(ctx)
+
+
+def _erase(ctx: Context) -> int:
+    with writable_archive(ctx) as archive:
+        removed = _erase_archived(archive, set(forgotten_sessions(ctx)))
+    _erase_indexed(ctx)
     # These hold text that was taken from transcripts, and are made again when needed.
     for name in ("suggest", "pages"):
         shutil.rmtree(ctx.home.cache / name, ignore_errors=True)
+    forgetting_file(ctx).unlink(missing_ok=True)
+    return removed
+
+
+@outlasts_damage
+def _erase_indexed(ctx: Context) -> None:
+    update_index(ctx)
+    erase_remains(ctx)
+
+
+def _erase_archived(archive: Archive, sessions: set[str]) -> int:
+    doomed = [file.path for file in archive.files if session_of(file) in sessions]
+    pastes = {Path(file.relative).stem.encode(): file.path for file in archive.files if file.place.kind == "paste"}
+    logs: dict[str, bytes] = {}
+    for log in (file for file in archive.files if file.place.kind == "log"):
+        kept, struck = _divided(log, sessions)
+        if struck:
+            logs[log.path] = kept
+            doomed += [path for name, path in pastes.items() if name in struck and name not in kept]
+    archive.release([*doomed, *logs])
+    for path in doomed:
+        archive.remove(Path(path))
+    # Last, because only these lines say whose a paste is.
+    for path, kept in logs.items():
+        archive.create(Path(path), [kept])
     return len(doomed)
 
 
+def _divided(log: SourceFile, sessions: set[str]) -> tuple[bytes, bytes]:
+    """The lines that stay, and those about these sessions."""
+    ids, exclusions = [session.encode() for session in sessions], Exclusions(sessions=sessions)
+    kept, struck = list[bytes](), list[bytes]()
+    with open(log.path, "rb") as stream:
+        for line in stream:
+            is_struck = any(id in line for id in ids) and excluded_line(log, line, exclusions)
+            (struck if is_struck else kept).append(line)
+    return b"".join(kept), b"".join(struck)
+
+
 def _find(ctx: Context, index: Index, prefix: str) -> str:
-    """Also one that is known only to the prompt history, or was archived before its project was excluded."""
+    """Also one that is known only to the prompt history, was archived before it was excluded, or is forgotten."""
     known = index.column("SELECT id FROM sessions UNION SELECT session FROM events WHERE lane = 'history'")
     known += map(session_of, scan(archived_sources(ctx)).files)
-    typed = prefix.strip()
-    matching = list({id for id in known if id and typed and id.lower().startswith(typed.lower())})
-    if not matching:
-        raise UserError("no-such-session", f"No session starts with `{prefix}`.", "See `pathlore sessions`.")
-    return unique_id(typed, matching)
-
-
-def _strike_lines(archive: Archive, log: SourceFile, sessions: list[str], files: list[SourceFile]) -> list[SourceFile]:
-    """Returns the pastes that only the struck lines referred to."""
-    with open(log.path, "rb") as stream:
-        lines = stream.readlines()
-    suspects = [line for line in lines if any(session.encode() in line for session in sessions)]
-    struck = set(suspects) - set(permitted_lines(log, suspects, Exclusions(sessions=set(sessions))))
-    if not struck:
-        return []
-    kept, gone = b"".join(line for line in lines if line not in struck), b"".join(struck)
-    write_atomically(Path(log.path), kept)
-    archive.record(Path(log.path))
-    pastes = ((file, Path(file.relative).stem.encode()) for file in files if file.place.kind == "paste")
-    return [file for file, name in pastes if name in gone and name not in kept]
+    return resolve_prefix(prefix, filter(None, known + forgotten_sessions(ctx)))

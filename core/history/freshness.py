@@ -30,11 +30,13 @@ def current_index(ctx: Context, *, quick: bool = False) -> Iterator[Index]:
         if index and is_current(ctx, index, quick=quick):
             yield index
             return
-    from core.history.indexing.indexer import fill_temporary_index, update_index
+    from core.history.indexing.indexer import REBUILT, fill_temporary_index, update_index
 
     try:
         updated = update_index(ctx, wait=False)
         warning = None if updated else "Another process is updating the index, so results may be incomplete."
+        if updated and REBUILT in updated.warnings:
+            warning = REBUILT
     except (OSError, UserError) as error:
         if isinstance(error, UserError) and error.code != "index-unavailable":
             raise

@@ -2,10 +2,11 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import msgspec
 
@@ -13,10 +14,22 @@ from core.base.context import Context
 from core.base.errors import UserError
 from core.base.sqlite import connect
 from core.history.events import TextEvent
-from core.history.schema import FORMAT
+from core.history.schema import FORMAT, TERM_TABLES, WORD_TABLES
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_OUTSIDE_CAUSES = {
+    *(sqlite3.SQLITE_PERM, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL),
+    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL),
+}
 
 _decode_event = msgspec.json.Decoder(TextEvent).decode
 _split_block = msgspec.json.Decoder(list[msgspec.Raw]).decode
+
+
+class DamagedIndex(UserError):
+    """By the time that this is raised, the index is marked, and the next use builds it again."""
 
 
 class Index:
@@ -60,20 +73,34 @@ def index_file(ctx: Context) -> Path:
     return ctx.home.cache / "history" / "index.db"
 
 
+def damage_mark(file: Path) -> Path:
+    """A reader leaves this empty file for the next indexer, because only that may delete the index."""
+    return file.with_name("damaged")
+
+
 @contextmanager
 def existing_index(ctx: Context) -> Iterator[Index | None]:
-    """The index as it is, in one snapshot, or None if there is none of this format. It never builds or waits."""
+    """The index as it is, in one snapshot, or None without a sound one of this format. It never builds or waits."""
     file = index_file(ctx)
-    if not os.path.exists(file):
+    if not os.path.exists(file) or os.path.exists(damage_mark(file)):
         yield None
         return
-    with explained_errors(file):
-        db = connect(file)
+    with explained_errors(file), closing(_connect_to_read(file)) as db, noticing_damage(db, file):
+        db.execute("BEGIN")
+        yield Index(db) if format_of(db, file) == FORMAT else None
+
+
+def outlasts_damage(reading: Callable[P, T]) -> Callable[P, T]:
+    """Runs a function again if it met a damaged index. It must have changed nothing by then."""
+
+    @wraps(reading)
+    def retried(*arguments: P.args, **options: P.kwargs) -> T:
         try:
-            db.execute("BEGIN")
-            yield Index(db) if format_of(db, file) == FORMAT else None
-        finally:
-            db.close()
+            return reading(*arguments, **options)
+        except DamagedIndex:
+            return reading(*arguments, **options)
+
+    return retried
 
 
 def format_of(db: sqlite3.Connection, file: Path) -> int:
@@ -81,28 +108,37 @@ def format_of(db: sqlite3.Connection, file: Path) -> int:
     try:
         found: int = db.execute("PRAGMA user_version").fetchone()[0]
     except sqlite3.DatabaseError as error:
-        if not is_damage(error):
+        if _has_outside_cause(error):
             raise
         return 0
     if found > FORMAT:
         message = f"{file} has format {found}; this version reads {FORMAT}."
-        raise UserError("index-too-new", message, "Upgrade pathlore, then retry. The index was not changed.")
+        raise UserError("index-too-new", message, "Upgrade pathlore, or delete that file. It was not changed.")
     return found
 
 
-def is_damage(error: sqlite3.Error) -> bool:
-    """SQLite's codes for a corrupt file are the only ones that Python gives no narrower type."""
-    return type(error) is sqlite3.DatabaseError
+@contextmanager
+def noticing_damage(db: sqlite3.Connection, file: Path) -> Iterator[None]:
+    """Damage can surface as any error, such as a row that is missing. So after one, the whole file is checked."""
+    try:
+        yield
+    except (UserError, OSError):
+        raise
+    except Exception as error:
+        if _has_outside_cause(error) or (not _is_damage(error) and _is_sound(db)):
+            raise
+        with suppress(OSError):
+            damage_mark(file).touch()
+        remedy = "Retry, which builds it again. If that fails too, delete the file."
+        raise DamagedIndex("index-damaged", f"{file} is damaged: {error}.", remedy) from error
 
 
 @contextmanager
 def explained_errors(file: Path) -> Iterator[None]:
     try:
         yield
-    except sqlite3.DatabaseError as error:
-        if is_damage(error):
-            raise UserError("index-damaged", f"{file}: {error}.", "Run `pathlore index --rebuild`.") from error
-        if not isinstance(error, sqlite3.OperationalError) or error.sqlite_errorcode == sqlite3.SQLITE_ERROR:
+    except sqlite3.OperationalError as error:
+        if not _has_outside_cause(error):
             raise
         remedy = "Check its permissions and the free space, or set PATHLORE_HOME to a folder you can write."
         raise UserError("index-unavailable", f"{file}: {error}.", remedy) from error
@@ -111,3 +147,35 @@ def explained_errors(file: Path) -> Iterator[None]:
 def json_list(values: Any) -> str:
     """One parameter for `IN (SELECT value FROM json_each(?))`, however many the values are."""
     return msgspec.json.encode(list(values)).decode()
+
+
+def _connect_to_read(file: Path) -> sqlite3.Connection:
+    db = connect(file)
+    try:
+        db.execute("PRAGMA user_version")
+    except sqlite3.DatabaseError as error:
+        # A full disk has no room for the memory that readers share, and so none for a writer. The file stands still.
+        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_IOERR_SHMSIZE and not os.path.getsize(f"{file}-wal"):
+            db.close()
+            return sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True, isolation_level=None)
+    return db
+
+
+def _has_outside_cause(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUTSIDE_CAUSES
+
+
+def _is_damage(error: Exception) -> bool:
+    """SQLite's codes for a corrupt file are the only ones that Python gives no narrower type."""
+    return type(error) is sqlite3.DatabaseError or isinstance(error, msgspec.DecodeError)
+
+
+def _is_sound(db: sqlite3.Connection) -> bool:
+    try:
+        for table in TERM_TABLES:
+            db.execute(f"SELECT rowid FROM {table} WHERE {table} MATCH 'a'").fetchone()
+        for table in WORD_TABLES:
+            db.execute(f"SELECT * FROM {table}_docsize").fetchone()
+        return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
+    except (sqlite3.Error, UnicodeError, MemoryError):
+        return False

@@ -1,7 +1,7 @@
 """Sessions in the index, and their events."""
 
 import heapq
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, Literal
@@ -19,6 +19,7 @@ from core.history.scope import Scope, as_time
 _COLUMNS = """id, agent, role, parent, well, project, branch, title, started, ended, prompts, requests, tool_calls,
     size, live, first_prompt, last_reply"""
 _FILE_ORDER = "files.subagent NOT NULL, files.created, files.ended, files.size, files.name"
+_TRANSCRIPTS = f"SELECT id, subagent FROM files WHERE session = ? AND kind = 'transcript' ORDER BY {_FILE_ORDER}"
 
 
 class Session(Struct):
@@ -47,6 +48,18 @@ class Session(Struct):
         fields = list(row)
         fields[8], fields[9], fields[14] = as_time(row[8]), as_time(row[9]), bool(row[14])
         return cls(*fields)
+
+
+class EventRow(Struct, gc=False):
+    """What the index knows of an event without unpacking it."""
+
+    id: int
+    type: str
+    line: int
+    time: int
+    key: int
+    subagent: str | None
+    turn: int = 0
 
 
 class Turns:
@@ -91,30 +104,49 @@ def get_session(index: Index, id: str) -> Session | None:
 
 
 def find_session(index: Index, prefix: str) -> Session:
-    typed = prefix.strip().encode(errors="replace").decode()
-    ids = index.column("SELECT id FROM sessions WHERE instr(lower(id), lower(?)) = 1", typed) if typed else []
-    if not (session := ids and get_session(index, unique_id(typed, ids))):
-        raise UserError("no-such-session", f"No session starts with `{prefix}`.", "See `pathlore sessions`.")
+    session = get_session(index, resolve_prefix(prefix, index.column("SELECT id FROM sessions")))
+    assert session
     return session
 
 
-def unique_id(prefix: str, matching: list[str]) -> str:
-    if prefix in matching or len(matching) == 1:
-        return prefix if prefix in matching else matching[0]
-    shown = ", ".join(sorted(matching)[:5]) + (", …" if len(matching) > 5 else "")
-    message = f"{len(matching):,} sessions start with `{prefix}`: {shown}."
+def resolve_prefix(prefix: str, ids: Iterable[str], what: str = "session") -> str:
+    """The one id that is `prefix` or starts with it, in any letter case."""
+    typed = prefix.strip()
+    matching = sorted({id for id in ids if typed and id.lower().startswith(typed.lower())})
+    if not matching:
+        raise UserError("no-such-session", f"No {what} starts with `{prefix}`.", "See `pathlore sessions`.")
+    if typed in matching or len(matching) == 1:
+        return typed if typed in matching else matching[0]
+    shown = ", ".join(matching[:5]) + (", …" if len(matching) > 5 else "")
+    message = f"{len(matching):,} sessions start with `{typed}`: {shown}."
     raise UserError("ambiguous-session", message, "Give more of the id.")
 
 
 def session_events(index: Index, session: str) -> Iterator[SessionEvent]:
     """In order and redacted, with subagents' events among them by time. What it copied from others is left out."""
     turns = Turns(index, session)
-    query = f"SELECT id, subagent FROM files WHERE session = ? AND kind = 'transcript' ORDER BY {_FILE_ORDER}"
     streams: dict[str | None, list[int]] = {}
-    for file, subagent in index.db.execute(query, (session,)).fetchall():
+    for file, subagent in index.db.execute(_TRANSCRIPTS, (session,)).fetchall():
         streams.setdefault(subagent, []).append(file)
     events = [_file_events(Index(index.db), session, files, turns) for files in streams.values()]
     return heapq.merge(*events, key=lambda event: event.time)
+
+
+def session_rows(index: Index, session: str) -> tuple[list[EventRow], list[Request]]:
+    """What `session_events` gives, but file by file and without the texts, so that it is quick for any length."""
+    turns, rows, requests = Turns(index, session), list[EventRow](), list[Request]()
+    query = "SELECT id, type, line, time, key, subagent FROM events WHERE file = ? AND NOT copy ORDER BY id"
+    for file in index.column(_TRANSCRIPTS, session):
+        own = [EventRow(*columns) for columns in index.db.execute(query, (file,))]
+        for row in own:
+            row.turn = turns.of(file, row.id, row.time)
+        lines = [row.line for row in own]
+        for request in file_requests(index, file, session):
+            before = bisect_left(lines, request.line)
+            request.turn = turns.of(file, own[before - 1].id if before else 0, request.time)
+            requests.append(request)
+        rows += own
+    return rows, requests
 
 
 def turn_events(index: Index, session: Session, turn: int | None) -> Iterator[SessionEvent]:

@@ -59,6 +59,11 @@ def forgotten_copies_file(ctx: Context) -> Path:
     return ctx.home.data / "forgotten-copies.json"
 
 
+def forgetting_file(ctx: Context) -> Path:
+    """Empty. It exists from when a session is put on the list of the forgotten until its text is gone."""
+    return ctx.home.data / "forgetting"
+
+
 def agent_home(agent: AgentName) -> Path:
     layout = LAYOUTS[agent]
     return Path(os.path.abspath(os.path.expanduser(os.environ.get(layout.variable) or f"~/{layout.default_folder}")))

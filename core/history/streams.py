@@ -7,6 +7,10 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 CHUNK = 2**20
+MAX_RECORD_BYTES = 64 * 2**20
+MAX_EXPANSION = 500
+"""How many times its size a compressed file may unpack to, beyond its first `FREE_EXPANSION_BYTES`."""
+FREE_EXPANSION_BYTES = 32 * 2**20
 
 
 @contextmanager
@@ -30,9 +34,8 @@ def is_cut_short(stream: BinaryIO) -> bool:
     return isinstance(raw, _Unpacked) and raw.frame is not None
 
 
-def checksum(stream: BinaryIO, size: int) -> int | None:
-    """The CRC-32 of the next `size` bytes, or None if there are fewer."""
-    crc = 0
+def checksum(stream: BinaryIO, size: int, crc: int = 0) -> int | None:
+    """The CRC-32 after the next `size` bytes, or None if there are fewer."""
     while size > 0:
         if not (chunk := stream.read(min(size, CHUNK))):
             return None
@@ -48,6 +51,15 @@ def starts_with(whole: BinaryIO, start: BinaryIO) -> bool:
     return True
 
 
+def whole_lines(stream: BinaryIO) -> Iterator[bytes]:
+    """Without an unfinished last one, and those that are over the limit."""
+    starts_a_line = True
+    while piece := stream.readline(MAX_RECORD_BYTES):
+        if starts_a_line and piece.endswith(b"\n"):
+            yield piece
+        starts_a_line = piece.endswith(b"\n")
+
+
 class _Unpacked(io.RawIOBase):
     """zstandard's own reader takes a file that was cut short for a complete one."""
 
@@ -56,6 +68,7 @@ class _Unpacked(io.RawIOBase):
 
         self._file, self._new_frame = file, zstandard.ZstdDecompressor().decompressobj
         self._unused, self._ready = b"", memoryview(b"")
+        self._size = 0
         self.frame: Any = None
 
     def readable(self) -> bool:
@@ -66,6 +79,9 @@ class _Unpacked(io.RawIOBase):
         while not self._ready and (packed := self._unused or self._file.read(2048)):
             self.frame = self.frame or self._new_frame()
             self._ready, self._unused = memoryview(self.frame.decompress(packed)), b""
+            self._size += len(self._ready)
+            if self._size > FREE_EXPANSION_BYTES + MAX_EXPANSION * self._file.tell():
+                raise OSError(f"it unpacks to over {MAX_EXPANSION} times its size")
             if self.frame.eof:
                 self._unused, self.frame = self.frame.unused_data, None
         part, self._ready = self._ready[: len(buffer)], self._ready[len(buffer) :]

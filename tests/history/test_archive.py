@@ -5,6 +5,8 @@ import shutil
 import pytest
 import zstandard
 
+from core.history.archive import mirror
+
 
 def outcome(history):
     return history.totals(), history.call("stats")["lanes"], len(history.hits("greeting", limit=1000))
@@ -72,7 +74,7 @@ def test_a_growing_file_is_extended_and_an_edited_one_kept_both_ways(history):
     session.prompt("two")
     history.write({memory: "prefer narwhals now"})
     reports = [history.call("archive") for _ in range(2)]
-    assert [(report["added"], report["extended"], report["versions"]) for report in reports] == [(0, 1, 1), (0, 0, 0)]
+    assert [(report["added"], report["extended"], report["rewritten"]) for report in reports] == [(0, 1, 1), (0, 0, 0)]
     assert history.snippets("walruses") == ["prefer walruses"]
 
 
@@ -86,7 +88,7 @@ def test_verify_names_damage_and_archiving_does_not_hide_it(history):
     shutil.rmtree(history.claude)
     history.call("archive")
     damaged = history.json("archive", "--verify", code=1)["damaged"]
-    assert sorted(line.rpartition(": ")[0] for line in damaged) == sorted(map(str, (flipped, cut, gone)))
+    assert sorted(damage["file"] for damage in damaged) == sorted(map(str, (flipped, cut, gone)))
 
 
 def test_restore(recorded):
@@ -213,17 +215,50 @@ def test_a_rewrite_that_keeps_size_and_time_is_kept_both_ways(history):
     path.write_bytes(path.read_bytes().replace(b"quokka", b"wombat").replace(b'-1"', b'-2"'))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert history.hits("quokka")
-    assert history.call("archive")["versions"] == (os.name != "nt")
+    assert history.call("archive")["rewritten"] == (os.name != "nt")
 
 
-def test_verify_tells_foreign_bytes_from_an_unfinished_run(history):
+def test_verify_names_foreign_bytes_and_archiving_does_not_accept_them(history):
     session = history.session().prompt("one")
     history.call("archive")
     copy = history.archive / "claude" / session.path.relative_to(history.claude)
-    copy.write_bytes(session.prompt("two").path.read_bytes())
-    assert not history.call("archive", verify=True)["damaged"]
     copy.write_bytes(copy.read_bytes() + b"junk")
-    assert str(copy) in history.call("archive", verify=True)["damaged"][0]
+    history.session("other").prompt("two")
+    history.call("archive")
+    assert [damage["file"] for damage in history.call("archive", verify=True)["damaged"]] == [str(copy)]
+
+
+def test_appending_to_a_damaged_log_does_not_hide_the_damage(history):
+    log = history.claude / "history.jsonl"
+    history.write({log: '{"display": "hello"}\n'})
+    history.call("archive")
+    history.write({log: '{"display": "more"}\n', history.archive / "claude/history.jsonl": '{"display": "jello"}\n'})
+    assert history.call("archive")["extended"] == 1
+    assert history.call("archive", verify=True)["damaged"][0]["problem"] == "its content has changed"
+
+
+def test_a_folder_spelled_in_another_case_is_the_same_where_case_is_ignored(history, monkeypatch):
+    monkeypatch.setattr(mirror, "IGNORES_CASE", True)
+    session = history.session(cwd="C:/shop").prompt("one")
+    history.call("archive")
+    session.prompt("two").path.parent.rename(session.path.parent.with_name("c--shop"))
+    reports = [history.call("archive") for _ in range(2)]
+    assert [(report["files"], report["extended"], report["rewritten"]) for report in reports] == [(1, 1, 0), (1, 0, 0)]
+
+
+def test_each_mode_has_only_its_own_keys(history):
+    session, shared = history.session().prompt("one"), {"folder", "files", "bytes", "warnings"}
+    assert history.call("archive").keys() - shared == {"added", "extended", "rewritten"}
+    assert history.call("archive", verify=True).keys() - shared == {"damaged"}
+    assert history.call("archive", restore=session.id).keys() - shared == {"session", "restored"}
+
+
+def test_forget_names_the_memory_that_the_session_wrote(history):
+    session = history.session().prompt("Remember this")
+    memory = session.path.parent / "memory"
+    history.write({memory / "own.md": f"---\noriginSessionId: {session.id}\n---\nwalrus", memory / "other.md": "x"})
+    assert str(memory / "own.md") in history.run("forget", session.id, "--yes").stdout
+    assert history.call("forget", session=session.id, yes=True)["memory_files"] == [str(memory / "own.md")]
 
 
 def test_restore_prefers_the_whole_to_a_later_piece(history):

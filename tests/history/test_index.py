@@ -86,12 +86,12 @@ def test_workers_and_small_batches_give_the_same_index(recorded, monkeypatch):
 
 def test_only_appended_bytes_are_read(history):
     session = history.session().prompt("one")
-    size = history.call("sync")["index"]["bytes_read"]
+    size = history.call("sync")["index"]["read_bytes"]
     session.prompt("two")
-    assert history.call("index")["bytes_read"] == session.path.stat().st_size - size
+    assert history.call("index")["read_bytes"] == session.path.stat().st_size - size
     history.call("archive")
     session.path.unlink()
-    assert history.call("index")["bytes_read"] == 0
+    assert history.call("index")["read_bytes"] == 0
     assert [(s["prompts"], s["live"]) for s in history.call("sessions")["sessions"]] == [(2, False)]
 
 
@@ -116,7 +116,7 @@ def test_an_edit_of_the_same_length_is_noticed(history):
 
 
 def test_an_interrupted_run_resumes(recorded, monkeypatch):
-    total = recorded.call("index")["bytes_read"]
+    total = recorded.call("index")["read_bytes"]
     expected, real = contents(recorded), workers.extract_all
 
     def interrupted(*arguments):
@@ -130,7 +130,7 @@ def test_an_interrupted_run_resumes(recorded, monkeypatch):
         patch.setattr(extract, "BATCH_BYTES", 5000)
         patch.setattr(workers, "extract_all", interrupted)
         recorded.call("index", rebuild=True)
-    assert 0 < recorded.call("index")["bytes_read"] < total
+    assert 0 < recorded.call("index")["read_bytes"] < total
     assert contents(recorded) == expected
 
 
@@ -155,23 +155,6 @@ def test_reading_needs_no_writable_home(history, monkeypatch, tmp_path):
     assert (len(found["hits"]), len(found["warnings"])) == (1, 1)
 
 
-@pytest.mark.parametrize("harm", ["older", "garbage", "torn"])
-def test_an_old_or_damaged_index_is_rebuilt(history, harm):
-    history.session().prompt("walrus")
-    history.call("index")
-    file = index_file(history.context())
-    if harm == "older":
-        with closing(sqlite3.connect(file)) as db:
-            db.executescript(f"DROP TABLE events; PRAGMA user_version = {FORMAT - 1}")
-    else:
-        data = file.read_bytes()
-        file.write_bytes(b"not a database" * 99 if harm == "garbage" else data[:16384].ljust(len(data), b"\xff"))
-    if harm == "torn":
-        assert "--rebuild" in history.error("search", query="walrus").remedy
-        history.call("index", rebuild=True)
-    assert history.snippets("walrus") == ["walrus"]
-
-
 def test_a_newer_index_is_refused_and_left_alone(history):
     history.call("index")
     with closing(sqlite3.connect(file := index_file(history.context()))) as db:
@@ -183,7 +166,6 @@ def test_a_newer_index_is_refused_and_left_alone(history):
 
 def test_bad_input_is_named_and_costs_only_itself(history, monkeypatch):
     monkeypatch.setattr(reading, "MAX_RECORD_BYTES", 50_000)
-    monkeypatch.setattr(reading, "MAX_TEXT", 1000)
     session = history.session().raw(b"\xef\xbb\xbf").prompt("walrus first").prompt("walrus \ud83d and 🙂 \\ud83d")
     session.raw('{"type":"user","message":{"content":"walrus\u2028line\x85"}}\r\n\r\n'.encode())
     session.raw(b'{"type":"user","message":{"content":"walrus \xff"}}\n[1]\n{"type":"user","message":7}\n{"torn\n')

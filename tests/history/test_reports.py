@@ -36,7 +36,7 @@ def test_sessions_and_wells(recorded):
 def test_every_client_version_tells_the_same_story(recorded, session):
     turn = recorded.call("trace", session=session)["turns"][0]
     calls = [call for step in turn["steps"] for call in step["calls"]]
-    assert [path.rpartition("/")[2] for path in turn["files"] if path.startswith("/home/dev/code/")] == ["greet.py"]
+    assert [path.rpartition("/")[2] for path in turn["paths"] if path.startswith("/home/dev/code/")] == ["greet.py"]
     assert [commit["subject"] for commit in turn["commits"]] == ["Add greeting module"]
     assert [call["error"] for call in calls if call["error"]] == [
         "ModuleNotFoundError: No module named 'missing_module'"
@@ -52,7 +52,7 @@ def test_trace_annotations(history):
     session.tool("Edit", {"file_path": "/a.py", "old_string": "a", "new_string": "b"}, "no match", error=True)
     (turn,) = history.call("trace", session=session.id)["turns"]
     assert [test["verdict"] for test in turn["tests"]] == ["failed", "passed", "failed", "unknown"]
-    assert (turn["retries"], turn["files"], turn["commits"]) == (1, [], [])
+    assert (turn["retries"], turn["paths"], turn["commits"]) == (1, [], [])
     assert turn["steps"][0]["calls"][0]["latency_ms"] == 1000
 
 

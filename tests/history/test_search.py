@@ -1,9 +1,16 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
+from core.base.errors import UsageError
+from core.base.query import parse_query
+from core.base.words import indexed_words
 from core.history.reports import search
 
+QUERIES = 300
 TEXTS = [
     "We use exponential backoff for the retry queue",
     "The queue is full, so retry",
@@ -45,15 +52,46 @@ def test_queries(texts):
     assert {query: sorted(map(TEXTS.index, texts.snippets(query))) for query in expected} == expected
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    st.lists(
-        st.sampled_from([*"\"*-+:^(){}'\\\0#", "AND", "NOT", "NEAR", "retry", " ", "迁", "的", "，"])
-        | st.text(max_size=3)
-    )
-)
-def test_no_query_is_a_syntax_error(texts, pieces):
-    assert set(texts.snippets("".join(pieces) + ".")) <= set(TEXTS)
+SYNTAX = [
+    *"\"“”*-+:^(){}[]'\\\0#%_,.",
+    "AND",
+    "OR",
+    "NOT",
+    "NEAR",
+    "words:",
+    "c++",
+    "retry",
+    " ",
+    "迁",
+    "的",
+    "，",
+    "İ",
+]
+ANY_CHARACTER = st.characters(exclude_categories=()) | st.sampled_from("\ud83d\udc80\u0301\u200d\ufdfa\U0001d400ß½")
+
+
+@settings(max_examples=QUERIES, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from(SYNTAX) | st.text(ANY_CHARACTER, max_size=8), min_size=1).map("".join))
+def test_any_text_is_a_query(texts, query):
+    try:
+        hits = texts.hits(query)
+    except UsageError:
+        assert not query.strip() or any("\ud800" <= character <= "\udfff" for character in query)
+        return
+    for hit in hits:
+        assert hit["snippet"] in TEXTS
+        assert all(0 <= start < end <= len(hit["snippet"]) for start, end in hit["highlights"])
+
+
+@settings(max_examples=QUERIES)
+@example("café迁移")
+@given(st.text(st.characters(), min_size=1, max_size=12).filter(lambda text: not set(text) & set('"“”')))
+def test_any_text_finds_itself(text):
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE VIRTUAL TABLE t USING fts5(words, tokenize = 'ascii')")
+        db.execute("INSERT INTO t VALUES (?)", (indexed_words(text),))
+        for clause in parse_query(text):
+            assert db.execute("SELECT 1 FROM t WHERE t MATCH ?", (clause.match,)).fetchall(), clause
 
 
 @pytest.mark.parametrize(
@@ -118,7 +156,7 @@ def test_a_hit_leads_to_its_turn_and_line(recorded):
     assert (hit["lane"], hit["turn"], hit["title"]) == ("prompt", 4, "greeting-work")
     assert b"also update" in recorded.file("cb5be8d7").read_bytes().split(b"\n")[hit["line"] - 1]
     (hit,) = recorded.hits("6999", session="8883")
-    assert (hit["lane"], hit["turn"], hit["path"][-4:]) == ("tool", 1, ".txt")
+    assert (hit["lane"], hit["turn"], hit["file"][-4:]) == ("tool", 1, ".txt")
 
 
 def test_memory_and_prompt_history(recorded):

@@ -1,8 +1,8 @@
-"""Reads Claude Code's files, from version 1.0 on."""
+"""Reads Claude Code's transcripts, from version 1.0 on."""
 
 import re
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 import msgspec
 from msgspec import field
@@ -11,18 +11,17 @@ from core.base.redact import redact
 from core.history.agents.claude_records import (
     BOOKKEEPING,
     Block,
-    HistoryEntry,
     Kind,
     Message,
     Record,
     ResultDetail,
     Usage,
+    refusal_cause,
 )
+from core.history.agents.claude_side_files import Detail, Memory, Output, PromptHistory
 from core.history.agents.reader import Reader, UnknownRecord, call_key, key_of, text_of
 from core.history.events import (
     SPAWN_TOOLS,
-    Cause,
-    Document,
     Event,
     Fact,
     Notice,
@@ -47,14 +46,6 @@ _FROM_CLIENT: dict[str, NoticeKind] = {
     "This session is being continued from a previous conversation": "compaction",
 }
 _SYSTEM_NOTICES: dict[str | None, NoticeKind] = {"compact_boundary": "note", "away_summary": "note", None: "note"}
-_REFUSALS: dict[Cause, str] = {
-    "person": r"The user doesn't want to (?:proceed|take this action)|Permission for this tool use was denied",
-    "hook": r"PreToolUse:\S+ hook error|\S+ operation blocked by hook",
-    "mode": r"Permission to use \S+ has been denied because",
-    "rule": r"Permission to (?:use|read|edit) .* has been denied|File is in a directory that is denied by your perm",
-    "unattended": r"This (?:Bash )?command (?:contains multiple .*)?requires? approval|Claude requested permissions to",
-    "reviewer": r"Permission for this action (?:was|has been) denied",
-}
 
 
 class Transcript(Reader):
@@ -172,7 +163,7 @@ class Transcript(Reader):
                 command = "!"
                 own.append("!" + _tag("bash-input", text))
             elif text:
-                own.append(re.sub(r"</?pasted_content\b[^>]*>", "", text).strip())
+                own.append(re.sub(r"</?pasted_content\b[^<>]*>", "", text).strip())
         if not own:
             return events
         text, key = "\n".join(own), self._key(entry, "")
@@ -185,17 +176,15 @@ class Transcript(Reader):
         return [*events, *earlier_end, Prompt(text, command, key=key)]
 
     def _result(self, entry: Record, block: Block) -> list[Event]:
-        call, text = block.tool_use_id or entry.uuid or "", text_of(block.content)
-        while text[-40:].rstrip().endswith("</system-reminder>") and "<system-reminder>" in text:
-            text = text.rpartition("<system-reminder>")[0].rstrip()
+        call, text = block.tool_use_id or entry.uuid or "", _without_last_reminders(text_of(block.content))
         result = ToolResult(call, text, key=call_key(call, self.session) + 1)
         if block.is_error:
-            result.cause = _refusal(entry, text)
+            result.cause = refusal_cause(entry, text)
             interrupted = text.startswith("[Request interrupted")
             result.outcome = "refused" if result.cause else "interrupted" if interrupted else "error"
         if call in self.awaited:
             self.awaited.remove(call)
-            with suppress(ValueError, msgspec.DecodeError):
+            with suppress(ValueError, msgspec.DecodeError, RecursionError):
                 detail = msgspec.json.decode(entry.tool_use_result, type=ResultDetail)
                 result.spawned = detail.agent_id
                 if detail.type != "create" and detail.structured_patch is not None:
@@ -224,7 +213,7 @@ class Transcript(Reader):
             case "relocated":
                 self.well = entry.relocated_cwd or self.well
             case "worktree-state":
-                self.project = text_of((entry.worktree_session or {}).get("originalCwd")) or None
+                self.project = text_of((entry.worktree_session or {}).get("originalCwd"))[:4096] or None
             case "user" | "assistant":
                 raise ValueError("a message is missing")
             case kind if kind != "queue-operation":
@@ -244,52 +233,6 @@ class Transcript(Reader):
 
     def _key(self, entry: Record, part: str) -> int:
         return key_of(f"{entry.uuid or (self.session, entry.timestamp, entry.message)} {part}")
-
-
-class PromptHistory(Reader):
-    def read(self, record: bytes) -> list[Event]:
-        entry = msgspec.json.decode(record, type=HistoryEntry)
-        self.see_time(entry.timestamp)
-        texts = [entry.display]
-        for paste in (entry.pasted_contents or {}).values():
-            texts.append(paste.content or "")
-            if paste.content_hash and paste.content_hash.isalnum():
-                for folder in filter(None, [str(Path(self.path).parent), self.mirror]):
-                    with suppress(OSError):
-                        file = Path(folder, "paste-cache", f"{paste.content_hash}.txt")
-                        texts.append(file.read_text("utf-8", "replace"))
-                        break
-        key = key_of(f"{entry.timestamp} {entry.session_id} {entry.display}")
-        text = "\n".join(filter(None, texts))
-        return [Document("history", text, None, entry.session_id, entry.project, time=self.time, key=key)]
-
-
-class Memory(Reader):
-    def read(self, record: bytes) -> list[Event]:
-        text = record.decode()
-        author = re.search(r"(?m)^\s*originSessionId: *(\S+)", text[:2000])
-        name = self.name.partition("/memory/")[2]
-        return [Document("memory", text, name, author and author[1], time=self.time, key=key_of(self.name + text))]
-
-
-class Output(Reader):
-    def read(self, record: bytes) -> list[Event]:
-        name = PurePosixPath(self.name).name
-        return [Document("tool", record.decode(), name, time=self.time, key=key_of(self.name))]
-
-
-class Detail(Reader):
-    def read(self, record: bytes) -> list[Event]:
-        fields = msgspec.json.decode(record, type=dict[str, object])
-        name = PurePosixPath(self.name).name
-        if name == "custom-title.json":
-            return [Fact("name", self.session or "", text_of(fields.get("customTitle")))]
-        text = msgspec.json.encode(
-            {key: fields[key] for key in fields.keys() - {"script", "result", "logs"}}, order="sorted"
-        )
-        if name.endswith(".meta.json"):
-            return [Fact("subagent", name.removeprefix("agent-").removesuffix(".meta.json"), text.decode())]
-        return [Fact("workflow", name.removesuffix(".json"), text.decode())]
 
 
 READERS = {"transcript": Transcript, "log": PromptHistory, "memory": Memory, "output": Output, "detail": Detail}
@@ -317,31 +260,23 @@ def _request(step: str, model: str | None, usage: Usage, entry: Record, message:
     )
 
 
-def _refusal(entry: Record, text: str) -> Cause | None:
-    """The text decides where it can, because the newer fields each mislabel some cause."""
-    start = text.removeprefix("<tool_use_error>").removeprefix("Error: ")
-    for cause, pattern in _REFUSALS.items():
-        if re.match(pattern, start, re.DOTALL):
-            return cause
-    decision = entry.permission_decision if isinstance(entry.permission_decision, dict) else {}
-    kind = entry.tool_denial_kind or ""
-    if entry.tool_denial_by_person:
-        return "person"
-    if kind.startswith("automode"):
-        return "reviewer"
-    if decision.get("decision") != "reject":
-        return "other" if kind else None
-    reasons: dict[str, Cause] = {"rule": "rule", "hook": "hook", "mode": "mode"}
-    reason = "hook" if decision.get("source") == "hook" else str(decision.get("reasonCode")).partition(":")[0]
-    return reasons.get(reason, "unattended" if kind == "user-rejected" else "other")
-
-
 def _without_injections(text: str) -> str:
-    while injected := _INJECTED.match(text):
-        text = text[injected.end() :]
+    start = 0
+    while injected := _INJECTED.match(text, start):
+        start = injected.end()
+    text = text[start:]
     if text.rstrip().endswith("</system-reminder>"):
         text = text.partition("<system-reminder>")[0]
     return text.strip()
+
+
+def _without_last_reminders(text: str) -> str:
+    end = len(text)
+    while text[max(end - 40, 0) : end].rstrip().endswith("</system-reminder>"):
+        if (start := text.rfind("<system-reminder>", 0, end)) < 0:
+            break
+        end = start
+    return text if end == len(text) else text[:end].rstrip()
 
 
 def _tag(name: str, text: str) -> str:

@@ -1,10 +1,15 @@
-"""The parts of Claude Code's records that are read. Any may be missing or null. The rest is skipped unparsed."""
+"""The parts of Claude Code's records that are read, and the texts by which it reports a refusal.
 
+Any field may be missing or null. The rest of a record is skipped unparsed.
+"""
+
+import re
 from typing import Any
 
 from msgspec import Raw, Struct
 
-from core.history.agents.reader import Count
+from core.history.agents.limits import Count, Name
+from core.history.events import Cause
 
 BOOKKEEPING = frozenset(
     {
@@ -15,9 +20,18 @@ BOOKKEEPING = frozenset(
 )
 """Copies and client state. Some embed whole messages with their usage, which must not be counted."""
 
+_REFUSALS: dict[Cause, str] = {
+    "person": r"The user doesn't want to (?:proceed|take this action)|Permission for this tool use was denied",
+    "hook": r"PreToolUse:\S+ hook error|\S+ operation blocked by hook",
+    "mode": r"Permission to use \S+ has been denied because",
+    "rule": r"Permission to (?:use|read|edit) .* has been denied|File is in a directory that is denied by your perm",
+    "unattended": r"This (?:Bash )?command (?:contains multiple .*)?requires? approval|Claude requested permissions to",
+    "reviewer": r"Permission for this action (?:was|has been) denied",
+}
+
 
 class Kind(Struct):
-    type: str
+    type: Name
 
 
 class CacheWrites(Struct, gc=False):
@@ -41,26 +55,26 @@ class Usage(Struct, gc=False):
     speed: str | None = None
     inference_geo: str | None = None
     iterations: "list[Usage] | None" = None
-    type: str | None = None
-    model: str | None = None
+    type: Name | None = None
+    model: Name | None = None
 
 
 class Block(Struct, gc=False):
-    type: str | None = None
+    type: Name | None = None
     text: str | None = None
     thinking: str | None = None
-    id: str | None = None
-    name: str | None = None
+    id: Name | None = None
+    name: Name | None = None
     input: Any = None
-    tool_use_id: str | None = None
+    tool_use_id: Name | None = None
     content: Any = None
     is_error: bool | None = None
 
 
 class Message(Struct, gc=False):
     content: str | list[Block | str] | None = None
-    id: str | None = None
-    model: str | None = None
+    id: Name | None = None
+    model: Name | None = None
     stop_reason: str | None = None
     usage: Usage | None = None
 
@@ -71,26 +85,26 @@ class Message(Struct, gc=False):
 
 
 class Attachment(Struct, gc=False, rename="camel"):
-    type: str | None = None
+    type: Name | None = None
     prompt: Any = None
     command_mode: str | None = None
     origin: Any = None
 
 
 class Record(Struct, gc=False, rename="camel"):
-    type: str
-    subtype: str | None = None
-    uuid: str | None = None
-    parent_uuid: str | None = None
+    type: Name
+    subtype: Name | None = None
+    uuid: Name | None = None
+    parent_uuid: Name | None = None
     timestamp: str | float | None = None
-    session_id: str | None = None
-    cwd: str | None = None
-    git_branch: str | None = None
+    session_id: Name | None = None
+    cwd: Name | None = None
+    git_branch: Name | None = None
     is_sidechain: bool | None = None
-    agent_id: str | None = None
+    agent_id: Name | None = None
     message: Message | None = None
-    request_id: str | None = None
-    request_session_id: str | None = None
+    request_id: Name | None = None
+    request_session_id: Name | None = None
     forked_from: Any = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
@@ -107,10 +121,10 @@ class Record(Struct, gc=False, rename="camel"):
     ai_title: str | None = None
     agent_name: str | None = None
     summary: Any = None
-    leaf_uuid: str | None = None
-    relocated_cwd: str | None = None
+    leaf_uuid: Name | None = None
+    relocated_cwd: Name | None = None
     worktree_session: dict[str, Any] | None = None
-    bridge_session_id: str | None = None
+    bridge_session_id: Name | None = None
 
 
 class Hunk(Struct):
@@ -118,19 +132,38 @@ class Hunk(Struct):
 
 
 class ResultDetail(Struct, rename="camel"):
-    type: str | None = None
-    agent_id: str | None = None
+    type: Name | None = None
+    agent_id: Name | None = None
     structured_patch: list[Hunk] | None = None
 
 
 class Paste(Struct, rename="camel"):
     content: str | None = None
-    content_hash: str | None = None
+    content_hash: Name | None = None
 
 
 class HistoryEntry(Struct, rename="camel"):
     display: str
     timestamp: float | str | None = None
-    project: str | None = None
-    session_id: str | None = None
+    project: Name | None = None
+    session_id: Name | None = None
     pasted_contents: dict[str, Paste] | None = None
+
+
+def refusal_cause(entry: Record, text: str) -> Cause | None:
+    """The text decides where it can, because the newer fields each mislabel some cause."""
+    start = text[:20_000].removeprefix("<tool_use_error>").removeprefix("Error: ")
+    for cause, pattern in _REFUSALS.items():
+        if re.match(pattern, start, re.DOTALL):
+            return cause
+    decision = entry.permission_decision if isinstance(entry.permission_decision, dict) else {}
+    kind = entry.tool_denial_kind or ""
+    if entry.tool_denial_by_person:
+        return "person"
+    if kind.startswith("automode"):
+        return "reviewer"
+    if decision.get("decision") != "reject":
+        return "other" if kind else None
+    reasons: dict[str, Cause] = {"rule": "rule", "hook": "hook", "mode": "mode"}
+    reason = "hook" if decision.get("source") == "hook" else str(decision.get("reasonCode")).partition(":")[0]
+    return reasons.get(reason, "unattended" if kind == "user-rejected" else "other")

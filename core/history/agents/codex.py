@@ -6,11 +6,24 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct, field
+from msgspec import field
 
 from core.base.redact import redact
-from core.history.agents.codex_records import EVENTS, ITEMS, SKIPPED, Item, Meta, Payload, Tokens, parse_output
-from core.history.agents.reader import Reader, UnknownRecord, call_key, key_of, redacted_input, text_of
+from core.history.agents.codex_records import (
+    EVENTS,
+    ITEMS,
+    SKIPPED,
+    Envelope,
+    Item,
+    Kind,
+    LogEntry,
+    Meta,
+    Payload,
+    Tokens,
+    parse_output,
+)
+from core.history.agents.limits import has_too_many_values, redacted_input
+from core.history.agents.reader import Reader, UnknownRecord, call_key, key_of, text_of
 from core.history.events import (
     Document,
     Event,
@@ -27,19 +40,6 @@ from core.history.events import (
 )
 
 _INJECTED = ("# AGENTS.md instructions", "<user_instructions>", "<environment_context>", "<turn_aborted>")
-
-
-class Envelope(Struct, gc=False):
-    type: str | None = None
-    timestamp: str | None = None
-    ordinal: int | None = None
-    payload: Raw = Raw()
-    record_type: str | None = None
-    id: str | None = None
-
-
-class Kind(Struct, gc=False):
-    type: str | None = None
 
 
 _decode_envelope = msgspec.json.Decoder(Envelope).decode
@@ -104,7 +104,7 @@ class Rollout(Reader):
                 self.see_time(datetime.fromisoformat(meta.timestamp.removesuffix("Z")).timestamp() * 1000)
         self.session, self.created, self.history_end = meta.id, self.time, meta.subagent_history_start_ordinal or 0
         self.well = self.cwd = meta.cwd
-        self.branch = redact(text_of((meta.git or {}).get("branch"))) or None
+        self.branch = redact(text_of((meta.git or {}).get("branch"))[:4096]) or None
         child = meta.source.get("subagent") if isinstance(meta.source, dict) else None
         origin = child if isinstance(child, dict) else {}
         spawner = origin["thread_spawn"].get("parent_thread_id") if isinstance(origin.get("thread_spawn"), dict) else ""
@@ -171,11 +171,11 @@ class Rollout(Reader):
         """Events repeat the person's words without the injected text, except in bare files, which have no events."""
         events: list[Event] = []
         for text in map(text_of, content if isinstance(content, list) else [content]):
-            if skill := re.match(r"<skill>\s*<name>(.*?)</name>", text):
+            if skill := re.match(r"<skill>\s*<name>(.{0,4096}?)</name>", text):
                 events.append(Notice("skill", skill[1], redact(skill[1]), key=self._key("skill", skill[1])))
             elif text.startswith("<subagent_notification>"):
                 events += self._notice("task", text)
-            elif not self.cwd and (cwd := re.match(r"<environment_context>\s*<cwd>(.*?)</cwd>", text)):
+            elif not self.cwd and (cwd := re.match(r"<environment_context>\s*<cwd>(.{0,4096}?)</cwd>", text)):
                 self.well = self.cwd = cwd[1]
             elif self.is_bare and not text.startswith(_INJECTED):
                 events += self._prompt(text)
@@ -269,15 +269,6 @@ class Rollout(Reader):
         return key_of(f"{self.session} {self.prompts} {self.last_call} {kind} {text}")
 
 
-class LogEntry(Struct):
-    session_id: str | None = None
-    ts: float | None = None
-    text: str | None = None
-    id: str | None = None
-    thread_name: str | None = None
-    updated_at: str | None = None
-
-
 class Log(Reader):
     """The prompt history, and the list of thread names."""
 
@@ -295,7 +286,7 @@ READERS = {"transcript": Rollout, "log": Log}
 
 def _arguments(payload: Payload) -> dict[str, Any]:
     given = payload.arguments or payload.action or payload.input
-    if isinstance(payload.arguments, str):
-        with suppress(ValueError, msgspec.DecodeError):
+    if isinstance(payload.arguments, str) and not has_too_many_values(payload.arguments.encode()):
+        with suppress(ValueError, msgspec.DecodeError, RecursionError):
             given = msgspec.json.decode(payload.arguments)
     return given if isinstance(given, dict) else {"input": given}

@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 
-from core.history.agents.reader import Count
+from core.history.agents.limits import Count, Name
 from core.history.events import Cause, Outcome
 
 EVENTS = frozenset(
@@ -44,16 +44,29 @@ _REFUSALS: dict[Cause, str] = {
 }
 
 
-class Meta(Struct):
-    id: str
+class Envelope(Struct, gc=False):
+    type: str | None = None
     timestamp: str | None = None
-    cwd: str | None = None
+    ordinal: int | None = None
+    payload: Raw = Raw()
+    record_type: str | None = None
+    id: str | None = None
+
+
+class Kind(Struct, gc=False):
+    type: str | None = None
+
+
+class Meta(Struct):
+    id: Name
+    timestamp: str | None = None
+    cwd: Name | None = None
     git: dict[str, Any] | None = None
     source: Any = None
     thread_source: Any = None
-    agent_path: str | None = None
-    forked_from_id: str | None = None
-    parent_thread_id: str | None = None
+    agent_path: Name | None = None
+    forked_from_id: Name | None = None
+    parent_thread_id: Name | None = None
     subagent_history_start_ordinal: int | None = None
 
 
@@ -72,10 +85,10 @@ class Counters(Struct, gc=False):
 
 class Item(Struct, gc=False):
     type: str
-    id: str = ""
+    id: Name = ""
     content: Any = None
     kind: Any = None
-    agent_thread_id: str | None = None
+    agent_thread_id: Name | None = None
     status: Any = None
     command: Any = None
     exit_code: int | None = None
@@ -86,26 +99,35 @@ class Item(Struct, gc=False):
 
 
 class Payload(Struct, gc=False):
-    id: str | None = None
+    id: Name | None = None
     role: str | None = None
     content: Any = None
     summary: Any = None
     message: Any = None
     error: Any = None
-    name: str | None = None
-    call_id: str | None = None
+    name: Name | None = None
+    call_id: Name | None = None
     arguments: Any = None
     action: Any = None
     input: Any = None
     output: Any = None
-    model: str | None = None
-    cwd: str | None = None
-    thread_id: str | None = None
-    response_id: str | None = None
+    model: Name | None = None
+    cwd: Name | None = None
+    thread_id: Name | None = None
+    response_id: Name | None = None
     usage: Tokens | None = None
     info: Counters | None = None
     item: Item | None = None
     started_at_ms: Annotated[int, msgspec.Meta(ge=0, le=10**13)] | None = None
+
+
+class LogEntry(Struct):
+    session_id: Name | None = None
+    ts: float | None = None
+    text: str | None = None
+    id: Name | None = None
+    thread_name: str | None = None
+    updated_at: str | None = None
 
 
 class _Status(Struct):
@@ -120,7 +142,7 @@ class _WrappedOutput(Struct):
 def parse_output(text: str) -> tuple[str, Outcome, Cause | None]:
     """The output without the client's framing, and how the call went. No flag says so, only the text."""
     if text.startswith('{"output"'):
-        with suppress(ValueError, msgspec.DecodeError):
+        with suppress(ValueError, msgspec.DecodeError, RecursionError):
             wrapped = msgspec.json.decode(text, type=_WrappedOutput)
             return wrapped.output, "error" if wrapped.metadata.exit_code else "ok", None
     header = _HEADER.match(text)

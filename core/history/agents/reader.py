@@ -3,15 +3,12 @@
 from datetime import UTC, datetime
 from hashlib import blake2b
 from importlib import import_module
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
-from core.base.redact import redact
 from core.history.agents.layout import AgentName, FileKind
 from core.history.events import Event
-
-Count = Annotated[int, Meta(ge=0, le=10**10)] | None
 
 _LATEST = 32_503_680_000_000
 
@@ -67,7 +64,10 @@ def reader_type(agent: AgentName, kind: FileKind) -> type[Reader]:
 
 
 def key_of(identity: str) -> int:
-    """Always even: the odd number after a call's key is its result's."""
+    """Always even: the odd number after a call's key is its result's.
+
+    `forgotten-copies.json` holds keys, so an event must keep its key from one release to the next.
+    """
     return int.from_bytes(blake2b(identity.encode(), digest_size=8).digest(), signed=True) & ~1
 
 
@@ -83,16 +83,3 @@ def text_of(content: Any) -> str:
     if isinstance(content, list):
         return "\n".join(text for block in content if (text := text_of(block)))
     return text_of(content.get("text")) if isinstance(content, dict) else ""
-
-
-def redacted_input(value: Any, name: str = "", depth: int = 50) -> Any:
-    """A tool's arguments without secrets, some of which are known only by the argument's name."""
-    if isinstance(value, str):
-        if name.lower().endswith(("key", "token", "secret", "password", "passwd", "passphrase", "authorization")):
-            return redact(f'{name}="{value}"').partition('="')[2].removesuffix('"')
-        return redact(value)
-    if not depth:
-        return None
-    if isinstance(value, dict):
-        return {redact(key): redacted_input(item, key, depth - 1) for key, item in value.items()}
-    return [redacted_input(item, name, depth - 1) for item in value] if isinstance(value, list) else value

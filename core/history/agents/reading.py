@@ -8,17 +8,18 @@ from typing import Any, BinaryIO
 import msgspec
 from msgspec import Struct
 
-from core.base.redact import redact
-from core.history.agents.reader import Reader, UnknownRecord, reader_type, redacted_input
-from core.history.events import Event, Fact, Request, ToolCall, ToolResult
+from core.history.agents.limits import MAX_TEXT, MAX_VALUES, has_too_many_values, redacted_input, redacted_text
+from core.history.agents.reader import Reader, UnknownRecord, reader_type
+from core.history.events import Event, Request, ToolCall, ToolResult
 from core.history.problems import UNKNOWN
 from core.history.sources import SourceFile
-from core.history.streams import CHUNK, is_cut_short
+from core.history.streams import CHUNK, MAX_RECORD_BYTES, is_cut_short
 
-MAX_RECORD_BYTES = 64 * 2**20
-MAX_TEXT = 1_000_000
+MOST_PROBLEMS = 100
+"""Of one file, only so many different ones are told apart."""
 
 _SURROGATES = re.compile(rb"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F]\w\w)")
+_TOO_MANY_VALUES = f"over {MAX_VALUES:,} JSON values, skipped"
 _MALFORMED = (ValueError, msgspec.DecodeError, RecursionError)
 
 
@@ -35,6 +36,8 @@ class Cursor(Struct):
     """The file ends in part of a record, which is left for the next time."""
 
     def count(self, problem: str, line: int | None = None) -> None:
+        if len(self.problems) >= MOST_PROBLEMS and problem.startswith(UNKNOWN) and problem not in self.problems:
+            problem = UNKNOWN + "others"
         times, first = self.problems.get(problem, (0, line or self.line))
         self.problems[problem] = (times + 1, first)
 
@@ -62,13 +65,15 @@ def read_lines(stream: BinaryIO, reader: Reader, cursor: Cursor, at_once: int = 
         while size >= MAX_RECORD_BYTES and record[-1] != 10 and (rest := stream.readline(CHUNK)):
             record, size, crc, is_huge = rest, size + len(rest), zlib.crc32(rest, crc), True
         if record[-1] != 10:
-            if is_huge or not _is_complete(record):
+            if is_huge or has_too_many_values(record) or not _is_complete(record):
                 cursor.unfinished = bool(record.strip())
                 break
             cursor.resumable = False
         cursor.offset, cursor.crc, cursor.line = cursor.offset + size, crc, cursor.line + 1
         if is_huge:
             cursor.count(f"over {MAX_RECORD_BYTES // 2**20} MB, skipped")
+        elif size > MAX_VALUES and has_too_many_values(record):
+            cursor.count(_TOO_MANY_VALUES)
         elif not record.isspace():
             events += _events(record, reader, cursor)
         if cursor.offset - start >= at_once:
@@ -86,14 +91,6 @@ def read_whole(stream: BinaryIO, reader: Reader, cursor: Cursor) -> Iterator[lis
         yield _redacted(_events(record.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"), reader, cursor), cursor)
 
 
-def capped(text: str) -> str:
-    """The start and the end of a huge text, where its command and its verdict are."""
-    if len(text) <= MAX_TEXT:
-        return text
-    head, tail = MAX_TEXT * 3 // 4, MAX_TEXT // 4 - 100
-    return f"{text[:head]}\n[{len(text) - head - tail:,} characters left out]\n{text[-tail:]}"
-
-
 def _events(record: bytes, reader: Reader, cursor: Cursor) -> list[Event]:
     try:
         try:
@@ -106,7 +103,7 @@ def _events(record: bytes, reader: Reader, cursor: Cursor) -> list[Event]:
         for event in events:
             event.line = cursor.line
     except UnknownRecord as unknown:
-        cursor.count(UNKNOWN + unknown.args[0][:80])
+        cursor.count(UNKNOWN + redacted_text(unknown.args[0])[:80])
         return []
     except _MALFORMED:
         cursor.count("malformed, skipped")
@@ -120,12 +117,11 @@ def _redacted(events: list[Any], cursor: Cursor) -> list[Event]:
         if kind is ToolCall:
             event.input = redacted_input(event.input)
         elif kind is not Request:
-            event.text = redact(event.text)
-            if len(event.text) > MAX_TEXT and kind is not Fact:
-                event.text = capped(event.text)
+            if len(event.text) > MAX_TEXT:
                 cursor.count(f"over {MAX_TEXT:,} characters, indexed without the middle", event.line)
+            event.text = redacted_text(event.text)
             if kind is ToolResult and event.patch:
-                event.patch = redact(event.patch)
+                event.patch = redacted_text(event.patch)
     return events
 
 

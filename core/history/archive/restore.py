@@ -9,12 +9,10 @@ import msgspec
 from msgspec import Struct
 
 from core.base.context import Context
-from core.base.errors import UserError
-from core.history.agents.reading import MAX_RECORD_BYTES
-from core.history.exclusions import session_of
-from core.history.sessions import unique_id
+from core.history.exclusions import forgotten_sessions, session_of
+from core.history.sessions import resolve_prefix
 from core.history.sources import Source, SourceFile, agent_home, archived_sources, scan
-from core.history.streams import CHUNK, open_content, starts_with
+from core.history.streams import CHUNK, MAX_RECORD_BYTES, open_content, starts_with
 
 
 class _Base(Struct):
@@ -31,14 +29,11 @@ class _Header(Struct):
 
 def restore_session(ctx: Context, prefix: str) -> tuple[str, list[Path], list[str]]:
     """The session's id, the files that were written, and warnings. It needs no index, and overwrites nothing."""
-    sessions = defaultdict(list)
+    sessions, forgotten = defaultdict(list), forgotten_sessions(ctx)
     for file in scan(archived_sources(ctx)).files:
-        if session := session_of(file):
+        if (session := session_of(file)) and session not in forgotten:
             sessions[session].append(file)
-    matching = [session for session in sessions if session.lower().startswith(prefix.strip().lower())]
-    if not matching:
-        raise UserError("no-such-session", f"No archived session starts with `{prefix}`.", "See `pathlore sessions`.")
-    session = unique_id(prefix, matching)
+    session = resolve_prefix(prefix, sessions, "archived session")
     agent = sessions[session][0].source.agent
     present = {file.group: file for file in scan([Source(agent, str(agent_home(agent)))]).files}
     versions = defaultdict(list)
@@ -65,7 +60,7 @@ def _with_bases(session: str, sessions: dict[str, list[SourceFile]]) -> list[str
     """A newer Codex fork copies nothing: its earlier turns are in the thread that it names as its base."""
     needed = [session]
     for file in (file for id in needed for file in sessions[id] if file.source.agent == "codex"):
-        with suppress(OSError, ValueError, msgspec.DecodeError), open_content(file.path) as content:
+        with suppress(OSError, ValueError, msgspec.DecodeError, RecursionError), open_content(file.path) as content:
             base = msgspec.json.decode(content.readline(MAX_RECORD_BYTES), type=_Header).payload.history_base
             if base and base.thread_id in sessions and base.thread_id not in needed:
                 needed.append(base.thread_id)

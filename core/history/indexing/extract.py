@@ -14,8 +14,9 @@ import zstandard
 from msgspec import Struct
 
 from core.base.words import indexed_words
+from core.history.agents.limits import capped
 from core.history.agents.reader import Reader
-from core.history.agents.reading import Cursor, capped, new_reader, read_lines, read_whole
+from core.history.agents.reading import Cursor, new_reader, read_lines, read_whole
 from core.history.edit_lines import edit_terms
 from core.history.events import Document, Event, Fact, Request, ToolResult
 from core.history.exclusions import Exclusions
@@ -126,18 +127,13 @@ def _batches(name: str, file: SourceFile, known: Known | None, exclusions: Exclu
         for found in read(stream, reader, cursor):
             if forgotten := exclusions.copies.get(name):
                 found = [event for event in found if event.key not in forgotten]
-            events += found if file.place.kind != "log" else [e for e in found if not is_excluded(e, exclusions)]
+            if file.place.kind == "log":
+                found = [entry for entry in found if not exclusions.covers_entry(entry)]
+            events += found
             if cursor.offset - start >= BATCH_BYTES:
                 yield _filled(Batch(name, file, row), events, reader, cursor, start)
                 start, events = cursor.offset, []
         yield _filled(Batch(name, file, row), events, reader, cursor, start)
-
-
-def is_excluded(entry: Event, exclusions: Exclusions) -> bool:
-    """For the entries of a log, each of which is about another session."""
-    if isinstance(entry, Document):
-        return exclusions.covers(entry.session, entry.well)
-    return isinstance(entry, Fact) and exclusions.covers(entry.subject, None)
 
 
 def _skip(stream: BinaryIO, size: int) -> None:
@@ -172,7 +168,7 @@ def _filled(batch: Batch, events: list[Any], reader: Reader, cursor: Cursor, sta
 
 
 def _blocks(encoded: list[bytes]) -> Iterator[tuple[int, bytes]]:
-    compress, first, size = zstandard.ZstdCompressor(1).compress, 0, 0
+    compress, first, size = zstandard.ZstdCompressor(1, write_checksum=True).compress, 0, 0
     for end, event in enumerate(encoded, 1):
         size += len(event)
         if size >= BLOCK_BYTES or end == len(encoded):
@@ -241,7 +237,10 @@ def _serve() -> None:
     if sys.platform != "win32":
         # The one writer must not fall behind, or it finishes alone while the other cores idle.
         os.nice(5)
-    tasks, exclusions = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=tuple[list[Task], Exclusions])
+    try:
+        tasks, exclusions = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=tuple[list[Task], Exclusions])
+    except msgspec.DecodeError:
+        sys.exit(1)  # The writer was killed while it sent them.
     with suppress(BrokenPipeError, KeyboardInterrupt), open(sys.stdout.fileno(), "wb", closefd=False) as output:
         for task in tasks:
             for message in map(msgspec.msgpack.encode, extract(task, exclusions)):

@@ -5,7 +5,8 @@ import re
 from core.history.events import SPAWN_TOOLS, Notice, Prompt, TextEvent, ToolCall, ToolResult
 
 _TASK_OUTPUT = r"tasks[/\\]([\w-]+)\.output\b"
-_SHELL_READ = r"\b(?:cat|tail|head|grep|rg|wc|sed|awk|less|stat|ls|jq|Get-Content)\b[^;&|\n]*?" + _TASK_OUTPUT
+_SHELL_READ = r"\b(?:cat|tail|head|grep|rg|wc|sed|awk|less|stat|ls|jq|Get-Content)\b[^;&|\n]{0,500}?" + _TASK_OUTPUT
+_WAITS = r"(?s)\A(?>.*?\b(?:while|until|for)\b).*\bsleep\b|tail +-[fF]"
 _DOES_NOTHING = re.compile(r"""true|:|echo(?: +(?:[\w .,!-]+|'[^']*'|"[^"$`]*"))?""")
 
 
@@ -40,15 +41,13 @@ def polled_task(call: ToolCall) -> str | None:
     if call.name == "exec":
         script = call.text
         is_poll = not re.search(r"""chars"?: *["'`][^"'`]""", script) and not re.search(r"\b(?:while|for) *\(", script)
-        found = re.search(r"""write_stdin\([^)]*session_id"?: *(\d+)""", script) if is_poll else None
+        found = re.search(r"""write_stdin\([^)]{0,500}session_id"?: *(\d+)""", script) if is_poll else None
     elif call.name == "Read":
         path = str(given.get("file_path"))
         found = re.search(_TASK_OUTPUT + "$", path) if path.endswith(".output") else None
     else:
         command = call.command or ""
-        is_poll = ".output" in command and not re.search(
-            r"\b(?:while|until|for)\b[\s\S]*\bsleep\b|tail +-[fF]", command
-        )
+        is_poll = ".output" in command and not re.search(_WAITS, command)
         found = re.search(_SHELL_READ, command) if is_poll else None
     return found[1] if found else None
 

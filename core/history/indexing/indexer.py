@@ -5,47 +5,63 @@ import sqlite3
 import unicodedata
 from collections import defaultdict
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from core.base.context import Context
+from core.base.files import when_free
 from core.base.sqlite import connect, transaction, use_wal
-from core.history.exclusions import Exclusions, load_exclusions
+from core.history.exclusions import Exclusions, forgotten_copies, load_exclusions
 from core.history.freshness import configuration, exclusion_mark, watch_lists
-from core.history.index import Index, explained_errors, format_of, index_file, is_damage, json_list
+from core.history.index import (
+    Index,
+    damage_mark,
+    explained_errors,
+    format_of,
+    index_file,
+    json_list,
+    noticing_damage,
+    outlasts_damage,
+)
 from core.history.lock import exclusive
 from core.history.problems import problem_warnings
-from core.history.schema import FORMAT, LISTED, TABLES, WORD_TABLES
+from core.history.schema import FORMAT, LISTED, TABLES, TERM_TABLES, WORD_TABLES
 from core.history.sources import Scan, SourceFile, archived_sources, file_mark, live_sources, scan
 
 COMMIT_BYTES = 48 * 2**20
+REBUILT = "The index was damaged, and has been rebuilt."
 
 
-class IndexReport(Struct):
+class IndexCounts(Struct):
     files: int = 0
     sessions: int = 0
-    files_read: int = 0
-    bytes_read: int = 0
-    files_removed: int = 0
+    read_files: int = 0
+    read_bytes: int = 0
+    removed_files: int = 0
+
+
+class IndexReport(IndexCounts):
     warnings: list[str] = []
 
+    def counts(self) -> IndexCounts:
+        return IndexCounts(self.files, self.sessions, self.read_files, self.read_bytes, self.removed_files)
 
+
+@outlasts_damage
 def update_index(ctx: Context, *, wait: bool = True, rebuild: bool = False) -> IndexReport | None:
     """None if another process is indexing and `wait` is false."""
     file = index_file(ctx)
     with exclusive(ctx, file.parent, wait=wait) as is_held, explained_errors(file):
         if not is_held:
             return None
-        try:
-            return _update_file(ctx, file, rebuild)
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error):
-                raise
-            report = _update_file(ctx, file, rebuild=True)
-            report.warnings.append(f"{file} was damaged, and has been rebuilt.")
-            return report
+        is_damaged = damage_mark(file).exists()
+        report = _update_file(ctx, file, rebuild or is_damaged)
+        if is_damaged:
+            report.warnings.append(REBUILT)
+        return report
 
 
 def fill_temporary_index(ctx: Context, db: sqlite3.Connection) -> Index:
@@ -58,22 +74,23 @@ def fill_temporary_index(ctx: Context, db: sqlite3.Connection) -> Index:
 def erase_remains(ctx: Context) -> None:
     """Deleted words linger in the full-text segments, in free pages and in the log until these are rewritten."""
     file = index_file(ctx)
-    with exclusive(ctx, file.parent), explained_errors(file), closing(connect(file)) as db:
-        for table in (*WORD_TABLES, "edit_lines"):
+    with exclusive(ctx, file.parent), explained_errors(file), closing(connect(file)) as db, noticing_damage(db, file):
+        for table in TERM_TABLES:
             db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
         db.execute("VACUUM")
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _update_file(ctx: Context, file: Path, rebuild: bool) -> IndexReport:
-    with closing(connect(file)) as db:
+    with closing(connect(file)) as db, noticing_damage(db, file):
         # Words are deleted by producing them again, which other Unicode tables might do differently.
         is_usable = format_of(db, file) == FORMAT and not rebuild
         is_usable = is_usable and Index(db).state("unicode") == unicodedata.unidata_version
     if not is_usable:
         for suffix in ("", "-wal", "-shm"):
-            Path(f"{file}{suffix}").unlink(missing_ok=True)
-    with closing(connect(file)) as db:
+            when_free(partial(Path(f"{file}{suffix}").unlink, missing_ok=True))
+        damage_mark(file).unlink(missing_ok=True)
+    with closing(connect(file)) as db, noticing_damage(db, file):
         index = Index(db)
         db.executescript("PRAGMA page_size = 8192; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
         if not is_usable:
@@ -98,6 +115,7 @@ def _update(ctx: Context, index: Index) -> IndexReport:
     configured = configuration(ctx)
     found = scan(live_sources(ctx) + archived_sources(ctx))
     exclusions = load_exclusions(ctx, found.files)
+    exclusions.copies = forgotten_copies(ctx)
     report = IndexReport(warnings=list(found.warnings))
     changed = _changed(ctx, index, found, exclusions)
     watched, glanced = watch_lists(configured, found)
@@ -171,19 +189,19 @@ def _read(
         for message in messages:
             if isinstance(message, Batch):
                 ids[message.file.path] = writer.add_batch(message, ids.get(message.file.path, message.known))
-                report.bytes_read += message.bytes_read
+                report.read_bytes += message.bytes_read
                 read.update([message.file.path] * bool(message.bytes_read))
             else:
                 for file in message.dropped:
                     writer.drop_file(file)
-                report.files_removed += len(message.dropped) * (not message.mark)
+                report.removed_files += len(message.dropped) * (not message.mark)
                 report.warnings += message.warnings
                 if message.mark and not message.warnings:
                     db.execute("INSERT INTO marks VALUES (?, ?)", (message.name, message.mark))
             if total > 2**22:
-                ctx.progress("Indexing", min(report.bytes_read, total), total)
-            if report.bytes_read - committed >= COMMIT_BYTES:
-                committed = report.bytes_read
+                ctx.progress("Indexing", min(report.read_bytes, total), total)
+            if report.read_bytes - committed >= COMMIT_BYTES:
+                committed = report.read_bytes
                 writer.flush()
                 # Readers get sums early, and less is left for the end. Not within one huge file, which would be slow.
                 if index.value("SELECT count(*) FROM files WHERE NOT settled") >= 20:
@@ -191,5 +209,5 @@ def _read(
                 db.execute("COMMIT")
                 db.execute("BEGIN IMMEDIATE")
     writer.flush()
-    report.files_read = len(read)
+    report.read_files = len(read)
     summarize(index, settle(index))

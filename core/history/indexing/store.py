@@ -1,18 +1,17 @@
 """Adds a file's rows to the index, and takes them out again."""
 
 from core.base.words import indexed_words
-from core.history.agents.reading import capped
+from core.history.agents.limits import capped
 from core.history.edit_lines import edit_terms
 from core.history.index import Index
 from core.history.indexing.extract import Batch
 from core.history.indexing.settle import unsettle_neighbours
-from core.history.schema import WORD_TABLES
+from core.history.schema import TERM_TABLES
 
 FLUSH_BYTES = 24 * 2**20
 FILE_TABLES = ("events", "blocks", "requests", "facts", "spend")
 """Every table with a `file` column."""
 
-_TERM_TABLES = (*WORD_TABLES, "edit_lines")
 _USAGE = "model input cache_write_5m cache_write_1h cache_read output thinking web_searches fast us_only"
 _RAISED = ", ".join(f"{name} = iif(excluded.output > output, excluded.{name}, {name})" for name in _USAGE.split())
 
@@ -30,7 +29,7 @@ class Writer:
 
     def __init__(self, index: Index) -> None:
         self.index = index
-        self._words: dict[str, list[tuple[int, bytearray]]] = {table: [] for table in _TERM_TABLES}
+        self._words: dict[str, list[tuple[int, bytearray]]] = {table: [] for table in TERM_TABLES}
         self._waiting_bytes = 0
 
     def add_batch(self, batch: Batch, file: int | None) -> int:
@@ -46,7 +45,7 @@ class Writer:
         db.executemany("INSERT INTO blocks VALUES (?2 + ?3, ?1, ?4)", map((file, first).__add__, batch.blocks))
         db.executemany(_ADD_REQUEST, map((file,).__add__, batch.requests))
         db.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?, ?)", map((file,).__add__, batch.facts))
-        for table, rows in zip(_TERM_TABLES, (batch.talk_words, batch.tool_words, batch.edit_lines), strict=True):
+        for table, rows in zip(TERM_TABLES, (batch.talk_words, batch.tool_words, batch.edit_lines), strict=True):
             self._words[table] += [(first + place, words) for place, words in rows]
         self._waiting_bytes += batch.bytes_read
         if self._waiting_bytes >= FLUSH_BYTES:

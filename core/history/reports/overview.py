@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from core.base.context import Context
 from core.base.project import main_checkout_path
-from core.history.index import Index, existing_index
+from core.history.index import Index, existing_index, outlasts_damage
 from core.history.problems import problem_warnings, skipped_files, unknown_records
 from core.history.schema import LISTED
 from core.history.scope import Scope, as_time
@@ -32,7 +32,7 @@ class Well(Struct):
 class HistorySummary(Struct):
     indexed: bool = False
     current: bool = False
-    """No transcript has changed since `updated`."""
+    """No transcript has changed since `updated_at`."""
     updated_at: datetime | None = None
     sessions: int = 0
     project_sessions: int = 0
@@ -68,9 +68,10 @@ def list_wells(index: Index, scope: Scope) -> list[Well]:
     return wells
 
 
+@outlasts_damage
 def history_summary(ctx: Context, project: Path | None = None) -> HistorySummary:
     """Reads no transcript and writes nothing, and is fine with no index and no archive."""
-    from core.history.archive.mirror import archive_totals
+    from core.history.archive.manifest import archive_totals
     from core.history.freshness import is_current
 
     summary = HistorySummary()

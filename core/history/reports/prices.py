@@ -10,11 +10,14 @@ from msgspec import Meta, Struct
 
 from core.base.context import Context
 from core.base.errors import UserError
-from core.base.files import read_text
+from core.base.settings import read_toml
 from core.history.events import Request
 
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Day = date
+
+MOST_STEPS = 200
+"""Each date and each size at which a price changes is a term of the query for `usage`."""
 
 _WEB_SEARCH_USD = 0.01
 _DECORATION = (
@@ -72,6 +75,14 @@ class Prices(Struct, forbid_unknown_fields=True, dict=True):
             self._rates[model] = sorted(((rate.start, rate) for rate in listed), key=lambda pair: -pair[0])
         return self._rates[model]
 
+    def starts(self) -> set[int]:
+        """The times at which some price changes."""
+        return {rate.start for rate in self._all_rates() if rate.start}
+
+    def tiers(self) -> set[int]:
+        """The prompt sizes at which some price changes."""
+        return {rate.long_above for rate in self._all_rates() if rate.long_above is not None}
+
     def cost(self, billed: Billed, prompt_size: int) -> float | None:
         """None if the model has no price."""
         rate = next((rate for start, rate in self.rates(billed.model) if start <= billed.time), None)
@@ -92,16 +103,22 @@ class Prices(Struct, forbid_unknown_fields=True, dict=True):
         costs = [cost for request in requests if (cost := self.cost(request, request.prompt_size)) is not None]
         return round(sum(costs), 8) if costs or not requests else None
 
+    def _all_rates(self) -> list[Rate]:
+        return [rate for found in self.models.values() for rate in (found if isinstance(found, list) else [found])]
+
 
 def load_prices(ctx: Context) -> Prices:
     prices = msgspec.json.decode(Path(__file__).with_name("prices.json").read_bytes(), type=Prices)
     file = prices_file(ctx)
     if file.exists():
         try:
-            own = msgspec.toml.decode(read_text(file), type=Prices)
-        except (ValueError, msgspec.DecodeError) as error:
+            own = msgspec.convert(read_toml(file, "bad-prices"), Prices)
+        except msgspec.ValidationError as error:
             remedy = 'Give each model a table such as [models."gpt-5.5"], with at least `input` and `output`.'
             raise UserError("bad-prices", f"{file}: {error}.", remedy) from error
+        if max(len(own.starts()), len(own.tiers())) > MOST_STEPS:
+            message = f"{file} has over {MOST_STEPS} different values of `since` or of `long_above`."
+            raise UserError("bad-prices", message, "Leave out the models that you do not use.")
         prices.date = own.date or prices.date
         prices.models |= {model.lower(): rates for model, rates in own.models.items()}
     return prices

@@ -10,6 +10,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from core.base.errors import UserError
+from core.base.files import read_text
 from core.base.redact import redact
 from core.history.agents.layout import AgentName
 from core.history.index import Index
@@ -109,13 +111,13 @@ def _claude_agents(warnings: list[str]) -> list[LiveAgent]:
     for file in [*sorted(home.glob("sessions/*.json")), *sorted(home.glob("jobs/*/state.json"))]:
         try:
             if file.name == "state.json":
-                job = msgspec.json.decode(file.read_bytes(), type=_Job)
+                job = msgspec.json.decode(read_text(file), type=_Job)
                 if all(agent.job != file.parent.name for agent in agents):
                     about = (job.state, "background", job.name, job.cwd, None, file.parent.name)
                     agents.append(LiveAgent(job.resume_session_id or job.session_id, "claude", False, *about))
             else:
-                agents.append(_process_agent(msgspec.json.decode(file.read_bytes(), type=_Process)))
-        except (OSError, ValueError, msgspec.DecodeError) as error:
+                agents.append(_process_agent(msgspec.json.decode(read_text(file), type=_Process)))
+        except (OSError, UserError, ValueError, msgspec.DecodeError, RecursionError) as error:
             warnings.append(f"{file}: skipped: {error}")
     return agents
 

@@ -48,7 +48,7 @@ class Hit(Struct):
     agent: AgentName
     well: str | None
     title: str
-    path: str
+    file: str
     line: int
 
 

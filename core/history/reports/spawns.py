@@ -3,10 +3,10 @@
 from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from core.base.text import one_line
 from core.history.agents.layout import AgentName
@@ -76,7 +76,7 @@ class _Run(Struct, rename="camel"):
     workflow_name: str | None = None
     summary: str | None = None
     status: str | None = None
-    duration_ms: float | None = None
+    duration_ms: Annotated[float, Meta(ge=0, le=10**13)] | None = None
     phases: list[_Phase] | None = None
 
 
@@ -190,7 +190,7 @@ def _facts(index: Index, session: str, kind: str, shape: type[T]) -> dict[str, T
     query = """SELECT subject, text FROM files JOIN facts ON file = id WHERE session = ? AND facts.kind = ?
         ORDER BY live, ended"""
     for subject, text in index.db.execute(query, (session, kind)):
-        with suppress(ValueError, msgspec.DecodeError):
+        with suppress(ValueError, msgspec.DecodeError, RecursionError):
             found[subject] = msgspec.json.decode(text, type=shape)
     return found
 

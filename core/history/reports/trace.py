@@ -35,7 +35,7 @@ class Call(Struct):
     cause: Cause | None = None
     error: str | None = None
     spawned: str | None = None
-    is_retry: bool = False
+    retry: bool = False
     """It repeats a call of this turn that did not succeed."""
 
 
@@ -71,8 +71,8 @@ class Turn(Struct):
     duration_ms: int
     cost_usd: float | None
     steps: list[Step]
-    files: list[str]
-    """Those that an edit tool changed."""
+    paths: list[str]
+    """The files that an edit tool changed."""
     tests: list[TestRun]
     commits: list[Commit]
     retries: int
@@ -89,7 +89,7 @@ def trace(events: Iterable[SessionEvent], prices: Prices) -> list[Turn]:
 
 def commits_in(call: ToolCall, result: ToolResult) -> list[Commit]:
     """By the line that git prints, and only from a command that can make one."""
-    if not re.search(r"\bgit\b.*\b(?:commit|cherry-pick|revert)\b", call.command or "", re.DOTALL):
+    if not re.match(r"(?>.*?\bgit\b).*\b(?:commit|cherry-pick|revert)\b", call.command or "", re.DOTALL):
         return []
     return [Commit(sha, branch, subject.strip()) for branch, sha, subject in re.findall(_COMMIT, result.text)]
 
@@ -123,15 +123,15 @@ def _turn(number: int, events: list[SessionEvent], results: dict[int, ToolResult
             turn.errors += [one_line(event.text, 300)] * (event.kind == "error")
         elif isinstance(event, ToolCall) and (result := results.get(event.key)):
             if result.outcome == "ok":
-                turn.files += [edit.path for edit in event.edits]
+                turn.paths += [edit.path for edit in event.edits]
             turn.tests += filter(None, [judge_tests(event, result)])
             turn.commits += commits_in(event, result)
     failed: set[tuple[str, str]] = set()
     turn.steps = [_step(parts, results, prices, failed) for parts in steps.values()]
-    turn.retries += sum(call.is_retry for step in turn.steps for call in step.calls)
+    turn.retries += sum(call.retry for step in turn.steps for call in step.calls)
     if turn.steps and not any(step.model for step in turn.steps):
         turn.cost_usd = None
-    turn.files = list(dict.fromkeys(turn.files))
+    turn.paths = list(dict.fromkeys(turn.paths))
     return turn
 
 
@@ -155,7 +155,7 @@ def _step(
 
 def _call(call: ToolCall, result: ToolResult | None, failed: set[tuple[str, str]]) -> Call:
     identity = (call.name, call.subject)
-    shown = Call(call.call, call.name, one_line(identity[1], 200), as_time(call.time), is_retry=identity in failed)
+    shown = Call(call.call, call.name, one_line(identity[1], 200), as_time(call.time), retry=identity in failed)
     failed.discard(identity)
     if result:
         shown.latency_ms = max(result.time - call.time, 0)

@@ -81,8 +81,9 @@ def as_markdown(session: Session, shown: Iterable[Entry]) -> str:
 
 def _prose(text: str) -> list[str]:
     """Code that the text fences stays code."""
-    pieces = re.split(r"(?ms)^```([\w+-]*)\n(.*?)\n```$", text)
+    # A fence that is never closed is looked for only up to the next one, or many of them would take quadratic time.
+    pieces = re.split(r"(?m)^```([\w+-]*)\n((?:(?!```).*\n)*+)```$", text)
     parts = [markdown_text(pieces[0].strip())]
     for language, code, prose in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-        parts += [markdown_block(code, language), markdown_text(prose.strip())]
+        parts += [markdown_block(code.removesuffix("\n"), language), markdown_text(prose.strip())]
     return list(filter(None, parts))

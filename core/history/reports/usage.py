@@ -112,9 +112,7 @@ def add_up(index: Index, prices: Prices, scope: Scope, by: Grouping) -> Usage:
 
 
 def _parts(index: Index, prices: Prices, scope: Scope, by: Grouping) -> list[_Part]:
-    rates = [rate for listed in prices.models.values() for rate in (listed if isinstance(listed, list) else [listed])]
-    starts = {rate.start for rate in rates if rate.start}
-    tiers = {rate.long_above for rate in rates if rate.long_above is not None}
+    starts, tiers = prices.starts(), prices.tiers()
     # The sums serve unless a bound falls inside a quarter of an hour, or the user's prices have another size tier.
     is_coarse = tiers <= set(SIZE_TIERS) and not any(
         (bound or 0) % QUARTER_HOUR for bound in (scope.since, scope.until)

@@ -62,13 +62,9 @@ def duration(milliseconds: int | None) -> str:
     if milliseconds is None:
         return "-"
     seconds = milliseconds / 1000
-    return (
-        f"{seconds:.1f} s"
-        if seconds < 100
-        else f"{seconds / 60:.0f} min"
-        if seconds < 6000
-        else f"{seconds / 3600:.1f} h"
-    )
+    if seconds < 100:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
 def folder_name(well: str | None) -> str:

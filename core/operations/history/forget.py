@@ -8,6 +8,7 @@ from core.base.errors import UserError
 from core.base.text import count
 from core.history.forget import forget_sessions, plan_forgetting
 from core.history.freshness import current_index
+from core.history.index import outlasts_damage
 from core.history.indexing.indexer import update_index
 from core.install.hook_log import forget_hook_state
 from core.operations.declare import Arguments, operation, option
@@ -27,6 +28,7 @@ class Result(Struct):
     removed_files: int
     agent_files: list[str]
     copied_by: list[str]
+    memory_files: list[str]
 
 
 def show(result: Result, args: Args) -> Iterator[Block]:
@@ -35,17 +37,21 @@ def show(result: Result, args: Args) -> Iterator[Block]:
         yield "The agent's own files were not touched, and will not be read again:"
         yield from (f"  {path}" for path in result.agent_files)
     if result.copied_by:
-        yield Styled(
-            "These sessions copied part of it. That part left the index, but their files still hold it:", "yellow"
-        )
+        yield Styled("These sessions copied part of it. That part has left the index, but not their files.", "yellow")
+        yield Styled("To take it out of the archive, forget them too:", "yellow")
         yield from (f"  {session}" for session in result.copied_by)
+    if result.memory_files:
+        yield Styled("It wrote these memory files. They belong to the project, and stay searchable:", "yellow")
+        yield from (f"  {path}" for path in result.memory_files)
 
 
 @operation("forget", effect="destroy", show=show, examples=["8883b79a", "8883b79a --yes"])
+@outlasts_damage
 def forget(ctx: Context, args: Args) -> Result:
     """Remove a session from the archive and the index, for good.
 
-    Its subagents, tool output and entries in the prompt history go with it, and it is never read again.
+    Its subagents, tool output and entries in the prompt history go with it, and it is never read again. The agent's
+    own files, the files of its forks and the project's memory files stay, and are named.
     """
     update_index(ctx)  # This waits for another indexer: a half-built index would miss subagents and copies.
     with current_index(ctx) as index:
@@ -55,4 +61,4 @@ def forget(ctx: Context, args: Args) -> Result:
         raise UserError("not-confirmed", f"{session} was not forgotten.", "Confirm, or pass --yes.")
     forget_pending(ctx, plan.sessions + plan.file_ids)
     forget_hook_state(ctx.home, plan.sessions + plan.file_ids)
-    return Result(plan.sessions, forget_sessions(ctx, plan), plan.live_files, plan.copied_by)
+    return Result(plan.sessions, forget_sessions(ctx, plan), plan.live_files, plan.copied_by, plan.memory_files)

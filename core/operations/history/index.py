@@ -3,7 +3,7 @@ from typing import Annotated
 
 from core.base.context import Context
 from core.base.text import count
-from core.history.indexing.indexer import IndexReport, update_index
+from core.history.indexing.indexer import IndexCounts, IndexReport, update_index
 from core.operations.declare import Arguments, operation, option
 from core.operations.history.common import NO_SESSIONS, show_warnings, size
 from core.operations.output import Block
@@ -13,15 +13,12 @@ class Args(Arguments):
     rebuild: Annotated[bool, option("Throw the index away and read everything again.")] = False
 
 
-def summary(report: IndexReport) -> str:
+def summary(report: IndexCounts) -> str:
     if not report.files:
         return NO_SESSIONS
-    work = (
-        f"read {size(report.bytes_read)} from {count(report.files_read, 'file')}"
-        if report.files_read
-        else "nothing new"
-    )
-    gone = f", {count(report.files_removed, 'file')} gone" if report.files_removed else ""
+    read = f"read {size(report.read_bytes)} from {count(report.read_files, 'file')}"
+    work = read if report.read_files else "nothing new"
+    gone = f", {count(report.removed_files, 'file')} gone" if report.removed_files else ""
     return f"Index: {count(report.sessions, 'session')}; {work}{gone}."
 
 

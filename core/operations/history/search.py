@@ -6,6 +6,7 @@ from core.base.context import Context
 from core.base.errors import UsageError
 from core.history.events import Lane
 from core.history.freshness import current_index
+from core.history.index import outlasts_damage
 from core.history.reports import search as searching
 from core.history.reports.search import DEFAULT_LANES, RANKED, Found, Hit
 from core.history.sessions import find_session
@@ -20,7 +21,7 @@ class Args(Filters):
     ]
     lane: Annotated[tuple[Lane, ...], option("Only this kind of text. May be repeated.")] = ()
     history: Annotated[bool, option("Also search the prompt history, which outlives transcripts.")] = False
-    session: Annotated[str | None, option("Only this session.", "ID")] = None
+    session: Annotated[str | None, option("Only this session.", "SESSION")] = None
     limit: Limit = 20
     rank_all: Annotated[bool, option(f"Rank every match, not only the latest {RANKED:,} of a common word.")] = False
 
@@ -30,7 +31,7 @@ def show(result: Found, args: Args) -> Iterator[Block]:
         yield "No matches."
     elif not result.matched_all:
         yield Styled("No text has all of these words. These have some.", "dim")
-    for number, (_, group) in enumerate(groupby(result.hits, lambda hit: hit.session or hit.path)):
+    for number, (_, group) in enumerate(groupby(result.hits, lambda hit: hit.session or hit.file)):
         hits = list(group)
         yield from [""] * bool(number)
         place = f"  {when(hits[0].time)}  {hits[0].agent}  {folder_name(hits[0].well)}  "
@@ -56,6 +57,7 @@ def _highlighted(hit: Hit) -> Iterator[Span]:
     show=show,
     examples=['"how did we fix the retry queue"', "'\"connection refused\"' --lane tool", "迁移 --well . --since 30d"],
 )
+@outlasts_damage
 def search(ctx: Context, args: Args) -> Found:
     """Search past sessions: prompts, replies, thinking, tool calls and their output.
 

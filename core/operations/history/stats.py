@@ -4,8 +4,9 @@ from datetime import datetime
 from msgspec import Struct
 
 from core.base.context import Context
-from core.history.archive.mirror import archive_totals
+from core.history.archive.manifest import archive_totals
 from core.history.freshness import current_index
+from core.history.index import outlasts_damage
 from core.history.problems import problem_warnings, skipped_files, unknown_records
 from core.history.reports.counts import lane_counts
 from core.history.reports.overview import list_wells
@@ -56,6 +57,7 @@ def show(result: Result, args: Args) -> Iterator[Block]:
 
 
 @operation("stats", effect="read", show=show, examples=["", "--agent codex"])
+@outlasts_damage
 def stats(ctx: Context, args: Args) -> Result:
     """Show the history's totals, and whatever could not be read."""
     scope = args.scope(ctx)

@@ -3,8 +3,9 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from core.base.context import Context
-from core.history.archive.mirror import ArchiveReport, update_archive
-from core.history.indexing.indexer import IndexReport, update_index
+from core.history.archive.mirror import ArchiveCounts, update_archive
+from core.history.forget import finish_forgetting
+from core.history.indexing.indexer import IndexCounts, update_index
 from core.operations.declare import Arguments, operation
 from core.operations.history.archive import summary as archive_summary
 from core.operations.history.common import show_warnings
@@ -17,8 +18,8 @@ class Args(Arguments):
 
 
 class Result(Struct):
-    archive: ArchiveReport
-    index: IndexReport
+    archive: ArchiveCounts
+    index: IndexCounts
     warnings: list[str]
 
 
@@ -31,6 +32,8 @@ def show(result: Result, args: Args) -> Iterator[Block]:
 @operation("sync", effect="write", show=show, examples=[""])
 def sync(ctx: Context, args: Args) -> Result:
     """Archive the agents' transcripts, then index them."""
-    archived, indexed = update_archive(ctx), update_index(ctx)
-    assert archived and indexed
-    return Result(archived, indexed, list(dict.fromkeys(archived.warnings + indexed.warnings)))
+    archived, archive_warnings = update_archive(ctx)
+    finish_forgetting(ctx)
+    report = update_index(ctx)
+    assert report
+    return Result(archived, report.counts(), list(dict.fromkeys(archive_warnings + report.warnings)))

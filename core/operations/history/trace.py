@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 from core.base.context import Context
 from core.base.text import count, one_line
 from core.history.freshness import current_index
+from core.history.index import outlasts_damage
 from core.history.reports import trace as tracing
 from core.history.reports.prices import load_prices
 from core.history.reports.trace import Step, Turn
@@ -36,7 +37,7 @@ def show(result: Result, args: Args) -> Iterator[Block]:
         for step in turn.steps:
             yield from _show_step(step)
         yield from (Styled(f"  error: {error}", "red") for error in turn.errors)
-        yield from (f"  changed: {path}" for path in turn.files)
+        yield from (f"  changed: {path}" for path in turn.paths)
         yield from (f"  tests {test.verdict}: {test.command}" for test in turn.tests)
         yield from (f"  commit {commit.sha}: {commit.subject}" for commit in turn.commits)
         yield from [f"  retried: {count(turn.retries, 'time')}"] * bool(turn.retries)
@@ -55,6 +56,7 @@ def _show_step(step: Step) -> Iterator[Block]:
 
 
 @operation("trace", effect="read", show=show, examples=["8883b79a", "8883b79a --turn 2 --json"])
+@outlasts_damage
 def trace(ctx: Context, args: Args) -> Result:
     """Show where a session's time and money went, turn by turn.
 
