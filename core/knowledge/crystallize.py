@@ -20,7 +20,7 @@ from core.knowledge.proposal import (
     touched_paths,
     with_summary,
 )
-from core.knowledge.record import ID_RULE, adoption_signals, record_id_for, write_record
+from core.knowledge.record import ID_RULE, MAX_TOUCHED_FILES, adoption_signals, record_id_for, write_record
 from core.knowledge.remember import MEMORIES_PER_TASK, remember
 from core.knowledge.store import require_node
 from core.knowledge.task import Task, bad_input
@@ -110,6 +110,8 @@ class _Planner:
                 remarks=self.remarks,
             )
             result.record_id = self.record_id
+            if len(self.touched) > MAX_TOUCHED_FILES:
+                result.warnings.append(f"Recorded only the first {MAX_TOUCHED_FILES:,} touched files.")
         result.dropped_evidence = list(dict.fromkeys(result.dropped_evidence))
         result.warnings += [f"Dropped the temporary evidence {path}." for path in result.dropped_evidence]
         result.warnings = list(dict.fromkeys(result.warnings))

@@ -5,24 +5,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from core.base.context import Context
 from core.base.errors import UserError
-from core.base.files import path_within, read_text, write_atomically
+from core.base.files import path_within, read_text
 from core.base.frontmatter import parse_document, update_document
 from core.base.project import KNOWLEDGE_FOLDER, Project
 from core.base.text import session_id
-from core.knowledge.lock import locked
+from core.knowledge.lock import is_locked, locked
 from core.knowledge.model import Knowledge
 from core.knowledge.node import MAX_NODE_BYTES, Node, Problem, is_node_file, parse_node
+from core.knowledge.staging import Staging
 from core.knowledge.store import load_knowledge, require_knowledge
 
 T = TypeVar("T")
 
 
 class Write(Struct, omit_defaults=True):
-    path: Path
+    path: Path = field(name="file")
     action: Literal["create", "update"]
     text: str | None = None
     """The whole new content, in a dry run."""
@@ -40,6 +41,8 @@ class Draft:
         self._nodes = {node.file: node for node in knowledge.all_nodes()}
         self._before: dict[str, str | None] = {}
         self._after: dict[str, str | None] = {}
+        self._origins: dict[str, Node] = {}
+        """Each moved node as it is on the disk, by its new file."""
 
     @property
     def knowledge(self) -> Knowledge:
@@ -67,6 +70,7 @@ class Draft:
 
     def put(self, file: str, text: str) -> None:
         self.text(file)
+        del self._after[file]  # Files are written in the order of their last change.
         self._after[file] = text
         if is_node_file(file):
             if len(text.encode()) > MAX_NODE_BYTES:
@@ -79,12 +83,16 @@ class Draft:
     def update(self, node: Node, changes: Mapping[str, Any], body: str | None = None, to: str | None = None) -> Node:
         """Edits a node, and moves it if `to` names another file."""
         file = to or node.file
-        if file != node.file and self.text(file) is not None:
+        origin = self._origins.get(node.file, node)
+        # A file that this same draft vacates counts as taken: its node may be written after this one.
+        if file != node.file and (self.text(file) is not None or (self._before[file] and file != origin.file)):
             remedy = "Merge the two files, or rename one."
             raise UserError("target-path-already-exists", f"{node.id} cannot move: .notra/{file} exists.", remedy)
         self.put(file, update_document(self.text(node.file) or "", changes, body))
         if file != node.file:
             self._after[node.file] = None
+            self._origins.pop(node.file, None)
+            self._origins[file] = origin
             del self._nodes[node.file]
         return self._nodes[file]
 
@@ -106,22 +114,29 @@ class Draft:
     def is_outdated(self) -> bool:
         return any(self._read(file) != text for file, text in self._before.items())
 
-    def write(self) -> None:
-        """A moved node's old file goes last, so that an interruption cannot lose it."""
-        changed = self._changed()
+    def write(self, scratch: Path) -> None:
+        """After a kill at any step, each node is in exactly one file, and planning again gives the steps left."""
+        staging = Staging(scratch)
+        changed = {file: text for file, text in self._changed().items() if text is not None}
         for file, text in changed.items():
-            if text is not None:
-                write_atomically(self.path(file), text)
-        for file, text in changed.items():
-            if text is None:
-                self.path(file).unlink()
+            source = target = self.path(file)
+            if (origin := self._origins.get(file)) and origin.file != file:
+                source, before = self.path(origin.file), self._before[origin.file] or ""
+                # Between the move and the rewrite, the new folder must not change what the node says of itself.
+                if (pinned := update_document(before, {"maturity": origin.maturity})) != before:
+                    staging.write(source, pinned, like=source)
+                staging.move(source, target)
+            staging.write(target, text, like=source)
+        staging.apply()
 
     def _changed(self) -> dict[str, str | None]:
         return {file: text for file, text in self._after.items() if text != self._before[file]}
 
     def _read(self, file: str) -> str | None:
         path = self.path(file)
-        return read_text(path) if path.is_file() else None
+        if path.exists() and not path.is_file():
+            raise UserError("file-error", f".notra/{file} is not a regular file.", "Remove or rename it.")
+        return read_text(path) if path.exists() else None
 
 
 def change_knowledge(ctx: Context, project: Project, plan: Callable[[Draft], T], dry_run: bool = False) -> T:
@@ -135,11 +150,12 @@ def change_knowledge(ctx: Context, project: Project, plan: Callable[[Draft], T],
         if dry_run or load_knowledge(ctx, project) is knowledge:
             raise
     else:
-        if dry_run or not draft.writes(with_text=False):
+        # Even with nothing to write, the lock of a writer that was killed is cleared away.
+        if dry_run or not (draft.writes(with_text=False) or is_locked(project.knowledge_folder)):
             return result
-    with locked(draft.path("state").parent):
+    with locked(draft.path("state").parent) as scratch:
         if (latest := require_knowledge(ctx, project)) is not knowledge or draft.is_outdated():
             draft = Draft(project, latest, ctx.now(), ctx.session)
             result = plan(draft)
-        draft.write()
+        draft.write(scratch)
     return result

@@ -20,9 +20,17 @@ from core.knowledge.usage import USAGE_FILE
 Moves = Mapping[tuple[str, str], str]
 
 
+class Skipped(Struct):
+    """An action that was due, and why it was not taken."""
+
+    type: str
+    node_id: str
+    reason: str
+
+
 class Governed(Struct):
     actions: list[Action] = []
-    skipped: list[Action] = []
+    skipped: list[Skipped] = []
 
 
 def moved_evidence(project: Project, knowledge: Knowledge) -> Moves:
@@ -74,9 +82,7 @@ class _Governor:
             for node in sorted((node for node in self._live(knowledge) if node.type in kinds), key=rank):
                 if winner := kept.find_same(node):
                     reason = f"duplicate-of-{winner.id}"
-                    acted |= self._try(
-                        node, partial(lifecycle.reject, self.draft, node, reason, winner.id, "reject-duplicate")
-                    )
+                    acted |= self._reject(node, "reject-duplicate", reason, winner.id)
                 else:
                     kept.add(node)
             if acted:
@@ -89,15 +95,13 @@ class _Governor:
         due = [(node, state) for node in live if (state := knowledge.lifecycle(node)) != "active"]
         lookalikes = Lookalikes.around((node for node, _ in due), live)
         for node, state in sorted(due, key=lambda pair: pair[1] != "promotion_candidate"):
-            promotes = state == "promotion_candidate"
+            kind = "promote" if state == "promotion_candidate" else "cold-storage-demote"
             if match := lookalikes.find(node):
-                self._skip(
-                    node, "promote" if promotes else "cold-storage-demote", f"possible-duplicate-of-{match[0].id}"
-                )
-            elif promotes:
-                acted |= self._try(node, partial(lifecycle.promote, self.draft, node, "strong-threshold-met"))
+                self._skip(node, kind, f"possible-duplicate-of-{match[0].id}")
+            elif kind == "promote":
+                acted |= self._try(node, kind, partial(lifecycle.promote, self.draft, node, "strong-threshold-met"))
             else:
-                acted |= self._try(node, partial(lifecycle.cold_store, self.draft, node))
+                acted |= self._try(node, kind, partial(lifecycle.cold_store, self.draft, node))
         return acted
 
     def _evict(self) -> bool:
@@ -111,21 +115,24 @@ class _Governor:
                     settled.add(option.id)
                     reason = f"evicted-from-{practice_id}-{knowledge.view_id}"
                     kind = "demote" if option.maturity == "stable" else "reject"
-                    acted |= self._try(option, partial(lifecycle.reject, self.draft, option, reason, None, kind))
+                    acted |= self._reject(option, kind, reason)
         return acted
 
     def _live(self, knowledge: Knowledge) -> list[Node]:
         return [node for node in knowledge.nodes.values() if node.type in ORDINARY_TYPES and not node.rejected]
 
-    def _try(self, node: Node, step: Callable[[], Action]) -> bool:
+    def _reject(self, node: Node, kind: str, reason: str, duplicate_of: str | None = None) -> bool:
+        return self._try(node, kind, partial(lifecycle.reject, self.draft, node, reason, duplicate_of, kind))
+
+    def _try(self, node: Node, kind: str, step: Callable[[], Action]) -> bool:
         try:
             self.result.actions.append(step())
         except UserError as error:
-            self._skip(node, "move", error.code)
+            self._skip(node, kind, error.code)
             return False
         return True
 
     def _skip(self, node: Node, kind: str, why: str) -> None:
         if node.id not in self.stuck:
             self.stuck.add(node.id)
-            self.result.skipped.append(Action(kind, node.id, why, node.file, node.file))
+            self.result.skipped.append(Skipped(kind, node.id, why))

@@ -1,20 +1,19 @@
 """Creates `.notra/`, or adds what an existing one lacks."""
 
 from datetime import datetime
-from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
-from core.base.frontmatter import render_document
+from core.base.frontmatter import render_document, update_document
 from core.base.project import Project
-from core.knowledge.draft import Draft
+from core.knowledge.draft import Draft, Write
 from core.knowledge.evidence import EvidencePolicy
 from core.knowledge.layout import GIT_ATTRIBUTES, GIT_IGNORE, ensure_lines
 from core.knowledge.lock import locked
 from core.knowledge.manifests import Survey, survey_project
 from core.knowledge.model import Knowledge
-from core.knowledge.node import NODE_FOLDERS, PROFILE_FILE
+from core.knowledge.node import AUTO_RECORD, NODE_FOLDERS, PROFILE_FILE
+from core.knowledge.state import json_text
 from core.knowledge.usage import USAGE_FILE
 
 PROFILE_ID = "project-current"
@@ -24,32 +23,36 @@ _RUNTIME_STATE = {
     "graph_dirty": True,
     **dict.fromkeys(("last_session_id", "last_crystallized_at", "last_graph_build_at")),
 }
+# notra's doctor asks for these, in a fresh clone too.
+_FOR_NOTRA = {USAGE_FILE: "{}\n", "state/runtime-state.json": json_text(_RUNTIME_STATE), "sessions/.gitkeep": ""}
 
 
 class Initialized(Struct):
-    written: list[Path]
+    written: list[Write]
     survey: Survey | None
     """None if there was a profile already."""
 
 
-def initialize(project: Project, now: datetime) -> Initialized:
+def initialize(project: Project, now: datetime, auto_record: bool = False) -> Initialized:
+    """The profile is written last, so an interrupted run leaves a project that is not initialised."""
     draft = Draft(project, Knowledge((), {}, now.date()), now)
-    ensure_lines(draft, ".gitignore", GIT_IGNORE)
-    ensure_lines(draft, ".gitattributes", GIT_ATTRIBUTES)
-    # notra's doctor asks for these, in a fresh clone too.
-    runtime_state = msgspec.json.format(msgspec.json.encode(_RUNTIME_STATE)).decode() + "\n"
-    for file, text in {USAGE_FILE: "{}\n", "state/runtime-state.json": runtime_state, "sessions/.gitkeep": ""}.items():
-        if not draft.path(file).exists():
-            draft.put(file, text)
+    # The survey walks the project, so it is done before the locks are taken.
     survey = None if draft.path(PROFILE_FILE).exists() else survey_project(project.root)
-    if survey:
-        survey.name = survey.name or project.root.name or "Project"
-        draft.put(PROFILE_FILE, _profile(survey))
-    for name in (*NODE_FOLDERS, "state", "graph"):
-        draft.path(name).mkdir(parents=True, exist_ok=True)
-    with locked(project.knowledge_folder):
-        draft.write()
-    return Initialized([write.path for write in draft.writes(with_text=False)], survey)
+    for folder in [draft.path(name) for name in (*NODE_FOLDERS, "state", "graph")]:
+        folder.mkdir(parents=True, exist_ok=True)
+    with locked(project.knowledge_folder) as scratch:
+        ensure_lines(draft, ".gitignore", GIT_IGNORE)
+        ensure_lines(draft, ".gitattributes", GIT_ATTRIBUTES)
+        for file, text in _FOR_NOTRA.items():
+            if not draft.path(file).exists():
+                draft.put(file, text)
+        if survey and draft.text(PROFILE_FILE) is None:
+            survey.name = survey.name or project.root.name or "Project"
+            draft.put(PROFILE_FILE, _profile(survey))
+        if auto_record:
+            draft.put(PROFILE_FILE, update_document(draft.text(PROFILE_FILE) or "", {AUTO_RECORD: True}))
+        draft.write(scratch)
+    return Initialized(draft.writes(with_text=False), survey)
 
 
 def _profile(survey: Survey) -> str:

@@ -26,7 +26,7 @@ class Issue(Struct, frozen=True, omit_defaults=True):
     key: str | None = None
     """The frontmatter key that it is about, and the value there."""
     value: str | None = None
-    line: int | None = None
+    lines: tuple[int, int] | None = None
     volatile_source_evidence: tuple[str, ...] | None = None
     practice_id: str | None = None
     strong_count: int | None = None
@@ -158,7 +158,7 @@ class Linter:
 
 
 def problem_issue(problem: Problem) -> Issue:
-    return Issue("invalid-node", "error", None, None, problem.file, problem.message, line=problem.line)
+    return Issue("invalid-node", "error", None, None, problem.file, problem.message, lines=(problem.line, problem.line))
 
 
 def unusable_pattern(rule: Node, pattern: str, cause: str) -> Issue:

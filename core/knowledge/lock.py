@@ -12,23 +12,34 @@ from pathlib import Path
 import msgspec
 
 from core.base.errors import UserError
+from core.base.files import read_text
 
-LOCK_NAMES = ("node-write", "user-memory")
+LOCKS = ("state/.node-write.lock", "state/.user-memory.lock")
 """In the order that notra takes them. Its other two guard files that pathlore never changes."""
-WAIT_SECONDS = 10.0
-STALE_SECONDS = 30
+
+# How long a lock may stand unchanged before it is broken.
+NAMELESS_SECONDS = 2
+"""With no owner in it. Its maker was killed, as naming the owner is the very next step."""
+UNKNOWN_OWNER_SECONDS = 30
+"""With an owner whom this machine cannot ask after."""
+RUNNING_OWNER_SECONDS = 600
+"""By then, the id belongs to another process."""
+
+WAIT_SECONDS = UNKNOWN_OWNER_SECONDS + 5.0
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[Path]:
+    """Gives a folder for unfinished files. It goes with the lock, also when a dead writer's lock is broken."""
     with ExitStack() as held:
-        for name in LOCK_NAMES:
-            lock = folder / "state" / f".{name}.lock"
+        for lock in (folder / name for name in LOCKS):
             _acquire(lock)
             held.callback(shutil.rmtree, lock, ignore_errors=True)
-            owner = _Owner(os.getpid(), socket.gethostname(), datetime.now(UTC).isoformat())
-            (lock / "owner.json").write_bytes(msgspec.json.encode(owner))
-        yield
+        yield folder / LOCKS[0]
+
+
+def is_locked(folder: Path) -> bool:
+    return any(os.path.lexists(folder / name) for name in LOCKS)
 
 
 class _Owner(msgspec.Struct):
@@ -40,9 +51,7 @@ class _Owner(msgspec.Struct):
 def _acquire(lock: Path) -> None:
     lock.parent.mkdir(parents=True, exist_ok=True)
     deadline = time.monotonic() + WAIT_SECONDS
-    while True:
-        with suppress(FileExistsError):
-            return lock.mkdir()
+    while not _take(lock):
         if time.monotonic() > deadline:
             remedy = "Retry. If neither notra nor pathlore is writing, delete that folder."
             raise UserError("knowledge-locked", f"Another program holds {lock}.", remedy)
@@ -51,31 +60,63 @@ def _acquire(lock: Path) -> None:
         time.sleep(0.02)
 
 
+def _take(lock: Path) -> bool:
+    owner = _Owner(os.getpid(), socket.gethostname(), datetime.now(UTC).isoformat())
+    try:
+        lock.mkdir()
+    except FileExistsError:
+        return False
+    try:
+        with (lock / "owner.json").open("xb") as file:
+            file.write(msgspec.json.encode(owner))
+    except (FileExistsError, FileNotFoundError):
+        return False  # This process stood still for so long that another broke the lock.
+    except OSError:
+        shutil.rmtree(lock, ignore_errors=True)
+        raise
+    return True
+
+
 def _break(lock: Path) -> None:
     """Only one waiter can make the marker, so a second cannot remove the lock that the first has just taken."""
     marker = lock.with_name(f".break{lock.name}")
     with suppress(OSError):
-        if marker.exists() and _is_stale(marker):
-            marker.rmdir()
+        if _is_stale(marker):
+            _remove(marker)
         marker.mkdir()
         if _is_stale(lock):
-            shutil.rmtree(lock, ignore_errors=True)
+            _remove(lock)
         marker.rmdir()
+
+
+def _remove(lock: Path) -> None:
+    """A cloned folder may have a link or a file in a lock's place."""
+    if lock.is_symlink() or not lock.is_dir():
+        lock.unlink()
+    else:
+        shutil.rmtree(lock, ignore_errors=True)
 
 
 def _is_stale(lock: Path) -> bool:
     try:
-        age = time.time() - lock.stat().st_mtime
+        age = abs(time.time() - lock.lstat().st_mtime)
     except OSError:
         return False
-    with suppress(OSError, OverflowError, msgspec.DecodeError):
-        file = lock / "owner.json"
-        # On Windows, signal 0 would interrupt the owner instead of asking after it.
-        if os.name == "posix" and file.is_file():
-            owner = msgspec.json.decode(file.read_bytes(), type=_Owner)
-            if owner.host == socket.gethostname() and owner.pid > 0:
-                return not _is_running(owner.pid)
-    return age > STALE_SECONDS
+    owner = _owner_of(lock)
+    if owner is None:
+        return age > NAMELESS_SECONDS
+    # On Windows, signal 0 would interrupt the owner instead of asking after it.
+    if os.name != "posix" or owner.host != socket.gethostname() or not 0 < owner.pid < 2**31:
+        return age > UNKNOWN_OWNER_SECONDS
+    return age > RUNNING_OWNER_SECONDS or not _is_running(owner.pid)
+
+
+def _owner_of(lock: Path) -> _Owner | None:
+    file = lock / "owner.json"
+    with suppress(OSError, UserError, RecursionError, msgspec.DecodeError):
+        if file.is_file() and not (lock.is_symlink() or file.is_symlink()):
+            return msgspec.json.decode(read_text(file, 4096), type=_Owner)
+    return None
 
 
 def _is_running(pid: int) -> bool:

@@ -3,26 +3,23 @@
 import os
 import re
 from collections.abc import Iterator
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, cast, get_args
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct
 
 from core.base.errors import UserError
 from core.base.files import read_text
-from core.base.text import session_id
-from core.knowledge.evidence import clean_path, clean_paths
-
-if TYPE_CHECKING:
-    from core.base.frontmatter import Document
 
 NodeType = Literal["project_profile", "practice", "option", "rule", "context", "constraint", "session"]
 NODE_TYPES: tuple[NodeType, ...] = get_args(NodeType)
 ORDINARY_TYPES = ("practice", "option", "rule", "context", "constraint")
 
 PROFILE_FILE = "project-profile.md"
+AUTO_RECORD = "auto_record"
+"""The key of the profile that lets hooks write task records straight into `.notra/`."""
 NODE_FOLDERS = (
     *(f"{kind}s" for kind in ORDINARY_TYPES),
     *(f"incubating/{kind}s" for kind in ORDINARY_TYPES),
@@ -161,9 +158,10 @@ def read_node(folder: Path, file: str) -> Node | Problem:
 
 def parse_node(file: str, text: str) -> Node | Problem:
     from core.base.frontmatter import FrontmatterError, parse_document
+    from core.knowledge.node_fields import node_from
 
     try:
-        return _node(file, parse_document(text))
+        return node_from(file, parse_document(text))
     except FrontmatterError as error:
         return Problem(file, error.line, str(error))
 
@@ -180,6 +178,11 @@ def parse_day(value: object) -> date | None:
 def as_list(value: object) -> list[Any]:
     """Where a list is expected, one value counts as a list of one."""
     return value if isinstance(value, list) else [] if value in (None, "", {}) else [value]
+
+
+def path_of(item: object) -> object:
+    """An item of `source_evidence` is a path, or a map that holds one."""
+    return item.get("path", item) if isinstance(item, dict) else item
 
 
 def history_entry(entry: object) -> dict[str, Any]:
@@ -202,105 +205,7 @@ def summary_span(body: str) -> tuple[int, int] | None:
 _DAY = r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)"
 _SUMMARY_HEADING = r"(?mi)^##[ \t]+summary[ \t]*\r?$\n?"
 _SECTION_END = re.compile(r"^(?:##?[ \t]|```|~~~)", re.MULTILINE)
-_TEXTS = ("summary", "rejected_reason", "duplicate_of", "practice", "topic")
-_CHOICES = ("review_status", "priority")
-_PATTERN_LISTS = ("paths", "forbid", "temporary_paths", "durable_paths")
-_LISTS = frozenset((*ID_LISTS, *_PATTERN_LISTS, "keywords", "tech", "session_refs", "distinct_from"))
-# Each of these items is checked again and again in an editor.
-_MOST_ITEMS = dict.fromkeys((*ID_LISTS, "source_evidence"), 1000) | dict.fromkeys(_PATTERN_LISTS, 100)
 
 
 def _is_markdown(name: str) -> bool:
     return name[-3:].lower() == ".md" and not name.startswith(".")
-
-
-def _node(file: str, document: "Document") -> Node:
-    from core.base.frontmatter import FrontmatterError
-
-    fields = document.fields
-
-    def refuse(key: str, cause: str, remedy: str) -> FrontmatterError:
-        return FrontmatterError(document.spans.get(key, (1, 1))[0], f"`{key}` {cause}", remedy)
-
-    def text(key: str, value: object) -> str:
-        if value and isinstance(value, list | dict):
-            raise refuse(key, "must hold text", "Put the value in double quotes.")
-        return "" if value in (None, [], {}) else str(value).strip()
-
-    def texts(key: str) -> list[str]:
-        items = (item.get("path", item) if isinstance(item, dict) else item for item in as_list(fields.get(key)))
-        listed = [item for item in (text(key, item) for item in items) if item]
-        if len(listed) > _MOST_ITEMS.get(key, len(listed)):
-            raise refuse(key, f"has over {_MOST_ITEMS[key]:,} items", "Shorten it, or split the node.")
-        return listed
-
-    def number(key: str, value: Any) -> int | float:
-        try:
-            score = float(value or 0)
-            if abs(score) < 1e9:
-                return int(score) if score.is_integer() else score
-        except (TypeError, ValueError):
-            pass
-        raise refuse(key, "must hold a number", "Write it like 80 or -4.")
-
-    def mapping(key: str) -> dict[str, Any]:
-        value = fields.get(key) or {}
-        if not isinstance(value, dict):
-            raise refuse(key, "must be a map", "Write one indented `id: value` a line.")
-        return value
-
-    values: dict[str, Any] = {key: text(key, fields.get(key)) for key in ("id", "type", "title")}
-    for key, value in values.items():
-        if not value:
-            raise refuse(key, "is missing", "Every node needs an `id`, a `type` and a `title`.")
-    values["type"] = values["type"].lower()
-    if values["type"] not in NODE_TYPES:
-        raise refuse("type", f"cannot be {values['type'][:40]}", f"Use one of: {', '.join(NODE_TYPES)}.")
-    for key, value in fields.items():
-        if key in _LISTS:
-            values[key] = tuple(dict.fromkeys(texts(key)))
-        elif key in _TEXTS:
-            values[key] = text(key, value)
-        elif key in _CHOICES and value:
-            values[key] = text(key, value).lower()
-    maturity = text("maturity", fields.get("maturity")).lower()
-    if maturity not in ("stable", "incubating"):
-        maturity = "incubating" if file.startswith("incubating/") else "stable"
-    if values["type"] == "session":
-        values["summary"] = text("decision_summary", fields.get("decision_summary")) or values.get("summary")
-        values["day"] = parse_day(fields.get("date")) or parse_day(values["id"])
-        values["touched_files"] = clean_paths(texts("touched_files"))
-        values["adoptions"] = {key: text("adoptions", signal).lower() for key, signal in mapping("adoptions").items()}
-    if session := session_id(str(fields.get("agent_session") or "")):
-        values |= {"agent_session": session, "created_at": _moment(fields.get("created_at"))}
-    if history := as_list(fields.get("lifecycle_history")):
-        move = history_entry(history[-1])
-        values["moved_on"] = parse_day(move.get("at"))
-        values["cold_stored"] = "cold" in str(move.get("reason")) and move.get("to") != "rejected"
-    values["summary"] = values.get("summary") or _summary_of(document.body)
-    anchored = (entry.partition(" ") for entry in texts("evidence_anchors"))
-    return Node(
-        file=file,
-        body=document.body,
-        evidence=clean_paths(texts("source_evidence")),
-        anchors={clean_path(path): anchor for anchor, _, path in anchored},
-        maturity=cast(Any, maturity),
-        base_score=number("base_score", fields.get("base_score")),
-        preferred_options={k: number("preferred_options", v) for k, v in mapping("preferred_options").items()},
-        **values,
-    )
-
-
-def _moment(value: object) -> datetime | None:
-    try:
-        time = datetime.fromisoformat(str(value).upper())
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        return None
-
-
-def _summary_of(body: str) -> str:
-    if (span := summary_span(body)) and (words := body[span[0] : span[1]].split()):
-        return " ".join(words)
-    lines = (line.strip() for line in body.split("\n"))
-    return next((line for line in lines if line and not line.startswith(("#", "- "))), "")

@@ -9,7 +9,7 @@ from msgspec import Struct
 from core.base.findings import Edit
 from core.base.frontmatter import parse_document, update_document
 from core.knowledge.evidence import clean_path
-from core.knowledge.node import as_list
+from core.knowledge.node import as_list, path_of
 
 
 class Place(Struct, frozen=True):
@@ -33,7 +33,7 @@ class NodeText:
         column = self.lines[number - 1].find(":") + 1
         value = self.document.fields[key]
         for item in value if isinstance(value, dict) else as_list(value):
-            written = str(_path_of(item))
+            written = str(path_of(item))
             place = self._find(written, number, column, last)
             if place and place.columns:
                 number, column = place.line, place.columns[1]
@@ -85,11 +85,11 @@ class NodeText:
 def evidence_changes(fields: Mapping[str, Any], moves: Mapping[str, str | None]) -> dict[str, Any]:
     """The changes that give evidence paths, and their anchors, new names. A name of None drops the path."""
     items = as_list(fields.get("source_evidence"))
-    present = {clean_path(str(_path_of(item))) for item in items} - moves.keys()
+    present = {clean_path(str(path_of(item))) for item in items} - moves.keys()
     evidence: list[Any] = []
     renamed: dict[str, str] = {}
     for item in items:
-        path = clean_path(str(_path_of(item)))
+        path = clean_path(str(path_of(item)))
         if path not in moves:
             evidence.append(item)
         elif (target := moves[path]) and target not in present:
@@ -104,7 +104,3 @@ def evidence_changes(fields: Mapping[str, Any], moves: Mapping[str, str | None])
 
 
 _VALUE_END = re.compile(r"""["',:\]}\s]|$""")
-
-
-def _path_of(item: object) -> object:
-    return item.get("path", item) if isinstance(item, dict) else item

@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
-import msgspec
-
 from core.base.text import markdown_text, one_line
 from core.knowledge.draft import Draft
 from core.knowledge.layout import ensure_ignored
 from core.knowledge.model import Knowledge
 from core.knowledge.node import Node, as_list, history_entry
+from core.knowledge.state import json_text
 
 _SETTINGS = {
     # New notes are left to go to the vault's root: one without frontmatter in a node folder would be an invalid node.
@@ -34,7 +33,7 @@ def plan_vault(draft: Draft) -> None:
         draft.put(file, "\n".join(lines).rstrip() + "\n")
     for file, settings in _SETTINGS.items():
         if not (draft.project.knowledge_folder / file).exists():
-            draft.put(file, msgspec.json.format(msgspec.json.encode(settings)).decode() + "\n")
+            draft.put(file, json_text(settings))
 
 
 def _index(knowledge: Knowledge) -> Iterator[str]:

@@ -9,7 +9,7 @@ from core.base.files import path_within
 from core.base.text import one_line
 from core.knowledge.anchoring import anchor_entries, anchor_evidence, renew_anchor
 from core.knowledge.evidence import MAX_PATH_LENGTH, EvidencePolicy, clean_paths, is_outside, split_evidence
-from core.knowledge.node import Node, as_list, summary_span
+from core.knowledge.node import Node, as_list, path_of, summary_span
 from core.knowledge.patterns import compile_pattern
 from core.knowledge.task import bad_input, known_keys
 
@@ -71,7 +71,7 @@ def evidence_fields(
     if len(items) > MAX_EVIDENCE:
         raise bad_input(f"a node takes at most {MAX_EVIDENCE} evidence paths at once")
     for item in items:
-        text = item.get("path") if isinstance(item, dict) else item
+        text = path_of(item)
         if not isinstance(text, str) or not text.strip().isprintable() or len(text) > MAX_PATH_LENGTH:
             raise bad_input(f"evidence is a file's path, never code or other text, but got {one_line(repr(item), 60)}")
         path, lines = split_evidence(text)

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -16,14 +17,15 @@ from core.knowledge.model import Knowledge
 from core.knowledge.node import Node, as_list, parse_day
 from core.knowledge.task import Task, bad_input
 
+MAX_TOUCHED_FILES = 1000
 ID_RULE = "an id is ASCII letters, digits or Chinese characters, then also `_`, `.` and `-`, in at most 200 bytes"
 
 
 def record_id_for(task: Task, knowledge: Knowledge, session: str | None) -> str:
-    if task.session_id:
-        if not is_valid_id(task.session_id):
-            raise bad_input(f"sessionId {one_line(task.session_id, 60)} cannot be used: {ID_RULE}")
-        return task.session_id
+    if task.record_id:
+        if not is_valid_id(task.record_id):
+            raise bad_input(f"the record id {one_line(task.record_id, 60)} cannot be used: {ID_RULE}")
+        return task.record_id
     today, yesterday = _default_ids(task, knowledge, session)
     return yesterday if yesterday in knowledge.records else today
 
@@ -34,7 +36,7 @@ def earlier_tries(task: Task, knowledge: Knowledge, session: str | None) -> list
     return [
         record
         for record in knowledge.newest_records()
-        if (record.id == task.session_id if task.session_id else record.id.startswith(starts))
+        if (record.id == task.record_id if task.record_id else record.id.startswith(starts))
     ]
 
 
@@ -47,10 +49,10 @@ def record_for_changes(
     """
     tries = earlier_tries(task, knowledge, session)
     overlapping = (record for record in tries if not set(changed).isdisjoint(record.touched_files))
-    possible = (record for record in tries if task.session_id or not (changed and record.touched_files))
+    possible = (record for record in tries if task.record_id or not (changed and record.touched_files))
     if earlier := next(overlapping, None) or next(possible, None):
         return earlier.id, sorted({*earlier.touched_files, *changed})
-    ending = "" if task.session_id else short_hash(msgspec.json.encode(changed))
+    ending = "" if task.record_id else short_hash(msgspec.json.encode(changed))
     return record_id_for(task, knowledge, session) + ending, changed
 
 
@@ -74,6 +76,19 @@ def adoption_signals(
             is_weak = signal == "strong" and not is_shown
             signals[node_id] = "weak" if is_weak else signal
     return signals
+
+
+def is_in_its_files(knowledge: Knowledge, node: Node, touched: Sequence[str]) -> bool:
+    """Whether a touched file is one that the node cites or governs, or lies beside one. Naming none, it fits any."""
+    cited = _evidence_around(knowledge, node)
+    places = (cited | {posixpath.dirname(path) for path in cited}) - {""}
+    return any(
+        not (cited or node.paths)
+        or posixpath.dirname(path) in places
+        or not cited.isdisjoint(accumulate(path.split("/"), posixpath.join))
+        or matches_globs(path, node.paths)
+        for path in touched
+    )
 
 
 def write_record(
@@ -103,7 +118,7 @@ def write_record(
         "date": str((earlier and earlier.day) or parse_day(record_id) or draft.knowledge.today),
         "topic": one_line(task.topic, 200) or before.get("topic") or title,
         "decision_summary": " ".join(task.decision_summary.split()) or before.get("decision_summary") or "",
-        "touched_files": _union(before.get("touched_files"), touched),
+        "touched_files": _union(before.get("touched_files"), touched)[:MAX_TOUCHED_FILES],
         "derived_nodes": _union(before.get("derived_nodes"), derived),
         "adopted_nodes": _union(counted, adopted),
         "adoptions": {node_id: signal for node_id, signal in signals.items() if node_id not in counted},
@@ -137,23 +152,20 @@ def _default_ids(task: Task, knowledge: Knowledge, session: str | None) -> tuple
 
 def _could_follow(knowledge: Knowledge, node: Node, touched: Sequence[str]) -> bool:
     """Whether the task changed a file like those the node is about. A new file beside or like them counts."""
-    evidence = [path for source in (node, *knowledge.practices_of(node)) for path in source.evidence]
-    folders = {posixpath.dirname(path) for path in evidence} - {""}
-    suffixes = {posixpath.splitext(path)[1] for path in evidence} - {""}
-    return any(
-        not (evidence or node.paths)
-        or posixpath.dirname(path) in folders
-        or posixpath.splitext(path)[1] in suffixes
-        or any(f"{path}/".startswith(f"{cited}/") for cited in evidence)
-        or matches_globs(path, node.paths)
-        for path in touched
-    )
+    suffixes = {posixpath.splitext(path)[1] for path in _evidence_around(knowledge, node)} - {""}
+    return any(posixpath.splitext(path)[1] in suffixes for path in touched) or is_in_its_files(knowledge, node, touched)
+
+
+def _evidence_around(knowledge: Knowledge, node: Node) -> set[str]:
+    return {path for source in (node, *knowledge.practices_of(node)) for path in source.evidence}
 
 
 def _title_of(task: Task, knowledge: Knowledge) -> str:
     """An undescribed task is named after the first node that it concerns."""
     named = [*(str(update.get("id")) for update in task.stable_updates), *task.adopted, *task.harmful]
-    titles = [str(fields.get("title") or "") for fields in task.incubating_nodes or ()]
+    # A title that the task gives comes first, so that a retry, which finds the node renamed, gets the same name.
+    given = [*(task.incubating_nodes or ()), *task.stable_updates]
+    titles = [str(fields["title"]) for fields in given if fields.get("title")]
     titles += [knowledge.nodes[node_id].title for node_id in named if node_id in knowledge.nodes]
     return one_line(task.headline or next(iter(titles), ""), 120) or "Task"
 

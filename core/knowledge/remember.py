@@ -10,6 +10,7 @@ from core.knowledge.draft import Draft
 from core.knowledge.layout import ensure_ignored, slug
 from core.knowledge.memory import MEMORY_FILE, Memory, read_memories
 from core.knowledge.node import Problem
+from core.knowledge.state import json_text
 from core.knowledge.task import bad_input, snake_case
 
 MEMORIES_PER_TASK = 5
@@ -29,7 +30,7 @@ def remember(draft: Draft, record_id: str, inputs: list[dict[str, Any]]) -> list
     others = [memory for memory in state.get("memories", []) if memory.get("session_id") != record_id]
     state |= {"updated_at": draft.timestamp, "memories": [*others, *added][-MEMORIES_KEPT:]}
     ensure_ignored(draft)
-    draft.put(MEMORY_FILE, msgspec.json.format(msgspec.json.encode(state)).decode() + "\n")
+    draft.put(MEMORY_FILE, json_text(state))
     return [memory.id for memory in added]
 
 

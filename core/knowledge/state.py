@@ -1,4 +1,4 @@
-"""Reads the JSON files under `.notra/state/`."""
+"""The JSON files under `.notra/state/`."""
 
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,11 @@ def read_state(folder: Path, file: str) -> dict[str, Any] | Problem:
         return msgspec.json.decode(read_text(path).strip() or "{}", type=dict[str, Any])
     except (msgspec.DecodeError, RecursionError, UserError, OSError) as error:
         return damaged(file, error)
+
+
+def json_text(value: object) -> str:
+    """As notra writes it."""
+    return msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"
 
 
 def damaged(file: str, error: Exception) -> Problem:

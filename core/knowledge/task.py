@@ -20,7 +20,7 @@ _Objects = Annotated[list[dict[str, Any]], Meta(max_length=MAX_NODES)]
 
 
 class Task(Struct, omit_defaults=True):
-    session_id: str = ""
+    record_id: str = ""
     title: str = ""
     topic: str = ""
     goal: str = ""
@@ -95,7 +95,12 @@ def known_keys(values: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any
     return {snake_case(key) if snake_case(key) in names else key: value for key, value in values.items()}
 
 
-_ALIASES = {"adopted_node_ids": "adopted", "user_memory": "user_memories", "task": "task_text"}
+_ALIASES = {
+    "session_id": "record_id",
+    "adopted_node_ids": "adopted",
+    "user_memory": "user_memories",
+    "task": "task_text",
+}
 _LISTS = {
     "touched_files",
     "adopted",

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from core.knowledge.node import Node, Problem, parse_day
 from core.knowledge.state import damaged, read_state
@@ -64,9 +64,12 @@ def count_usage(counters: Mapping[str, Usage], records: Iterable[Node]) -> dict[
     return usage
 
 
+_Count = Annotated[int, Meta(ge=0, le=10**9)]
+
+
 class _Counters(Struct):
-    adopted_count: int | None = None
-    strong_count: int | None = None
-    weak_count: int | None = None
-    not_applicable_count: int | None = None
+    adopted_count: _Count | None = None
+    strong_count: _Count | None = None
+    weak_count: _Count | None = None
+    not_applicable_count: _Count | None = None
     last_used_at: str | None = None

@@ -1,6 +1,5 @@
 """What a session really did in a project, and whether that bears out the advice it claims to have followed."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from datetime import date
@@ -18,13 +17,13 @@ from core.history.edit_lines import line_keys, written_by
 from core.history.edit_lookup import paths_named
 from core.history.events import Prompt, SessionEvent, ToolCall
 from core.history.freshness import current_index
-from core.history.index import Index
+from core.history.index import Index, outlasts_damage
 from core.history.sessions import calls_with_results, find_session, session_events
-from core.knowledge.globs import matches_globs
 from core.knowledge.index.words import is_distinctive, is_everyday, stems
 from core.knowledge.layout import short_hash, slug
 from core.knowledge.model import Knowledge
 from core.knowledge.node import Node
+from core.knowledge.record import is_in_its_files
 from core.knowledge.rules import RuleBook
 from core.knowledge.task import Task
 from core.recall.why.places import MAX_FILE_BYTES, exists_here, relative_path
@@ -53,6 +52,7 @@ class Work(Struct):
         return next((id for id in earlier if id.endswith(ending)), f"session-{self.day}-{title}{ending}")
 
 
+@outlasts_damage
 def observe(ctx: Context, project: Project, prefix: str) -> Work:
     """Its subagents' edits are its own. Those that failed or were refused do not count."""
     with current_index(ctx) as index:
@@ -88,7 +88,7 @@ def judge_adoptions(task: Task, knowledge: Knowledge, root: Path, work: Work, wa
             warnings.append(f"Not counted: {node.id}. The session wrote {broken[breach]}, which breaks {breach}.")
             task.adopted = [other for other in task.adopted if other != node.id]
             continue
-        shown[node.id] = _is_in_its_files(knowledge, node, list(work.new_lines)) or _uses_its_words(node, terms)
+        shown[node.id] = is_in_its_files(knowledge, node, list(work.new_lines)) or _uses_its_words(node, terms)
         if not shown[node.id]:
             warnings.append(f"Counted as weak: the session's edits touch neither the files nor the terms of {node.id}.")
     return shown
@@ -134,19 +134,6 @@ def _belongs_to(knowledge: Knowledge, rule_id: str, node: Node) -> bool:
         owner for practice in knowledge.practices_of(rule) for owner in (practice, knowledge.recommended(practice))
     ]
     return node.id in (rule.id, *rule.applies_to, *(owner.id for owner in owners if owner))
-
-
-def _is_in_its_files(knowledge: Knowledge, node: Node, touched: list[str]) -> bool:
-    """A file beside those that it cites counts. A node that names none could apply to any."""
-    evidence = [path for source in (node, *knowledge.practices_of(node)) for path in source.evidence]
-    folders = {posixpath.dirname(path) for path in evidence} - {""}
-    return any(
-        not (evidence or node.paths)
-        or posixpath.dirname(path) in folders
-        or any(f"{path}/".startswith(f"{cited}/") for cited in evidence)
-        or matches_globs(path, node.paths)
-        for path in touched
-    )
 
 
 def _uses_its_words(node: Node, terms: set[str]) -> bool:

@@ -14,12 +14,11 @@ from msgspec import Struct
 from core.base.context import Context
 from core.base.errors import UserError
 from core.base.files import read_text, write_atomically
-from core.base.frontmatter import FrontmatterError, parse_document, update_document
+from core.base.frontmatter import parse_document
 from core.base.project import Project
-from core.knowledge.node import PROFILE_FILE
+from core.knowledge.node import AUTO_RECORD, PROFILE_FILE, is_initialized
 
-AUTO_RECORD = "auto_record"
-"""The key of the project's profile that lets hooks write task records straight into `.notra/`."""
+_CONSENT_FILE = "auto-record"
 
 
 class PendingRecord(Struct, frozen=True):
@@ -36,7 +35,7 @@ class PendingRecord(Struct, frozen=True):
     def as_input(self) -> dict[str, Any]:
         """The `input` of `auto-crystallize`, to be run with the context's `session` set to this one's."""
         texts = {"title": self.title, "task_text": self.task, "decision_summary": self.summary}
-        return {"session_id": self.id, **texts, "touched_files": self.touched_files}
+        return {"record_id": self.id, **texts, "touched_files": self.touched_files}
 
 
 def pending_records(ctx: Context, project: Project) -> list[PendingRecord]:
@@ -47,9 +46,7 @@ def pending_records(ctx: Context, project: Project) -> list[PendingRecord]:
 
 def keep_pending(ctx: Context, project: Project, record: PendingRecord) -> None:
     """Replaces a waiting record that has the same id."""
-    ctx.home.data.mkdir(parents=True, exist_ok=True, mode=0o700)
-    _folder(ctx, project).parent.mkdir(exist_ok=True, mode=0o700)
-    write_atomically(_file(ctx, project, record.id), msgspec.json.encode(record))
+    _write_privately(ctx, _file(ctx, project, record.id), msgspec.json.encode(record))
 
 
 def drop_pending(ctx: Context, project: Project, record_id: str) -> None:
@@ -63,21 +60,28 @@ def forget_pending(ctx: Context, sessions: Collection[str]) -> None:
             file.unlink(missing_ok=True)
 
 
+def may_auto_record(ctx: Context, project: Project) -> bool:
+    """A record quotes the conversation, so a setting that came with a clone is not enough: this user must agree too."""
+    has_agreed = (_folder(ctx, project) / _CONSENT_FILE).exists()
+    return has_agreed and is_initialized(project.knowledge_folder) and records_automatically(project)
+
+
+def agree_to_auto_record(ctx: Context, project: Project) -> None:
+    _write_privately(ctx, _folder(ctx, project) / _CONSENT_FILE, b"")
+
+
 def records_automatically(project: Project) -> bool:
     try:
         value = parse_document(read_text(project.knowledge_folder / PROFILE_FILE)).fields.get(AUTO_RECORD)
-    except (OSError, UserError, FrontmatterError):
+    except (OSError, UserError):
         return False
     return str(value).lower() in ("true", "yes", "on")
 
 
-def record_automatically(project: Project) -> Path:
-    """Turns it on, and returns the file that says so."""
-    profile = project.knowledge_folder / PROFILE_FILE
-    if profile.is_symlink():
-        raise UserError("outside-project", f"{profile} is a link.", "Replace it with a real file.")
-    write_atomically(profile, update_document(read_text(profile), {AUTO_RECORD: True}))
-    return profile
+def _write_privately(ctx: Context, file: Path, content: bytes) -> None:
+    ctx.home.data.mkdir(parents=True, exist_ok=True, mode=0o700)
+    (ctx.home.data / "pending").mkdir(exist_ok=True, mode=0o700)
+    write_atomically(file, content)
 
 
 def _read(files: Iterable[Path]) -> Iterator[tuple[Path, PendingRecord]]:

@@ -27,8 +27,6 @@ class Result(Struct):
     mode: Mode
     knowledge_root: Path
     actions: list[Action]
-    skipped: list[Action] = []
-    dry_run: bool = False
     warnings: list[str] = []
 
 
@@ -42,10 +40,7 @@ def show(result: Result, args: Any) -> Iterator[Block]:
         for action in result.actions
     ]
     yield Table(("action", "node", "why"), rows) if rows else "Nothing to do."
-    yield from (Styled(f"Left {action.node_id} as it is: {action.reason}.", "yellow") for action in result.skipped)
     yield from (Styled(warning, "yellow") for warning in result.warnings)
-    if result.dry_run and rows:
-        yield "Nothing was written. Run it without --dry-run to do this."
 
 
 def act_on_node(ctx: Context, args: NodeArguments, step: Callable[[Draft, Node], Action | None]) -> Result:

@@ -20,13 +20,8 @@ from core.knowledge.store import load_knowledge
 from core.knowledge.task import Task, snake_case
 from core.knowledge.touched import changed_files
 from core.operations.declare import operation, option, positional
-from core.operations.knowledge.task_input import (
-    TaskArguments,
-    gather_task,
-    reshaper,
-    show_crystallized,
-)
-from core.operations.output import Block
+from core.operations.knowledge.task_input import TaskArguments, gather_task, reshaper, show_crystallized
+from core.operations.output import Block, Styled
 from core.recall.preflight.run import run_preflight
 
 
@@ -42,6 +37,8 @@ class Auto(Struct):
     matched_node_ids: list[str]
     touched_files: list[str]
     generated_incubating_node_ids: list[str]
+    quoted_prompt: str | None
+    """The words of the session's prompt that went into shared files, if any did."""
 
 
 class Result(Crystallized):
@@ -55,6 +52,8 @@ def show(result: Result, args: Args) -> Iterator[Block]:
         yield "Nothing was recorded: this project has no .notra/. `pathlore init` creates it."
         return
     yield from show_crystallized(result)
+    if quoted := result.auto.quoted_prompt:
+        yield Styled(f'The title quotes the prompt: "{quoted}". Check it before you commit, or give --title.', "yellow")
     if undeclared := [node_id for node_id in result.auto.matched_node_ids if node_id not in result.adoptions]:
         yield f"Known already: {', '.join(undeclared)}. If the task followed one, say so with --adopted."
 
@@ -72,7 +71,8 @@ def auto_crystallize(ctx: Context, args: Args) -> Result:
     """Record a finished task from its description and git's changes.
 
     If no practice fits the task, one is proposed, with the changed files as its evidence. Without .notra/ it does
-    nothing, so a script may call it in any project. With --session, the files are those that the session edited.
+    nothing, so a script may call it in any project. With --session, the files are those that the session edited, and
+    unless you describe the task, its title is the first sentence of the session's prompt.
     """
     args = _with_task_in_place(ctx, args)
     project = ctx.project(args.root)
@@ -82,7 +82,7 @@ def auto_crystallize(ctx: Context, args: Args) -> Result:
         )
     knowledge = load_knowledge(ctx, project)
     task, warnings = gather_task(ctx, project, args, set(knowledge.nodes))
-    observed, declared = None, set(task.adopted)
+    observed, declared, is_described = None, set(task.adopted), bool(task.headline)
     if args.session is not None:
         ctx, observed = _take_from_session(ctx, project, knowledge, task, args.session, warnings)
     elif args.input is None and task == Task():
@@ -103,7 +103,8 @@ def auto_crystallize(ctx: Context, args: Args) -> Result:
     )
     done.warnings[:0] = warnings
     generated = done.incubating_node_ids if generates else []
-    auto = Auto("knowledge-hit" if matched else "needs-project-scan", matched, task.touched_files, generated)
+    quoted = None if is_described else task.headline or None
+    auto = Auto("knowledge-hit" if matched else "needs-project-scan", matched, task.touched_files, generated, quoted)
     return Result(**msgspec.structs.asdict(done), auto=auto)
 
 
@@ -128,10 +129,11 @@ def _take_from_session(
 
     work = observe(ctx, project, session)
     warnings += work.warnings
-    # Only a line of the prompt may reach a shared file.
-    task.task_text = task.task_text or ("" if task.headline else Task(task_text=work.task).headline)
+    if not task.headline:
+        # Only one sentence of the prompt may reach a shared file.
+        task.task_text = Task(task_text=work.task).headline
     task.touched_files = sorted({*work.new_lines, *(task.touched_files or ())})
-    task.session_id = task.session_id or work.record_id(task, knowledge)
+    task.record_id = task.record_id or work.record_id(task, knowledge)
     return ctx.replace(session=work.session), judge_adoptions(task, knowledge, project.root, work, warnings)
 
 

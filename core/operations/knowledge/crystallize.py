@@ -7,12 +7,7 @@ from core.knowledge.draft import change_knowledge
 from core.knowledge.store import require_knowledge
 from core.knowledge.task import Task
 from core.operations.declare import operation
-from core.operations.knowledge.task_input import (
-    TaskArguments,
-    gather_task,
-    reshaper,
-    show_crystallized,
-)
+from core.operations.knowledge.task_input import TaskArguments, gather_task, reshaper, show_crystallized
 from core.operations.output import Block
 
 

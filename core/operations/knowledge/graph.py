@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
@@ -66,7 +67,9 @@ def graph(ctx: Context, args: Args) -> Result:
     if args.html is not None:
         from core.html.graph import graph_file
 
-        result.html = ctx.path(args.html)
+        # A link with that name, which may have come with a clone, is replaced rather than followed.
+        folder, name = os.path.split(args.html)
+        result.html = ctx.path(folder) / name
         if result.html.suffix.lower() not in (".html", ".htm"):
             raise UsageError(f"{result.html} does not end in .html.", "Name the file to write, such as graph.html.")
         write_atomically(result.html, graph_file(project.knowledge_folder, built, knowledge))

@@ -7,6 +7,7 @@ from core.base.context import Context
 from core.knowledge.draft import Draft, Write, change_knowledge
 from core.knowledge.obsidian import plan_vault
 from core.operations.declare import Arguments, Root, operation
+from core.operations.knowledge.writes import show_writes
 from core.operations.output import Block
 
 
@@ -20,7 +21,7 @@ class Result(Struct):
 
 
 def show(result: Result, args: Args) -> Iterator[Block]:
-    yield from ((f"{file.action.capitalize()}d ", file.path) for file in result.files)
+    yield from show_writes(result.files)
     yield ("The pages are current. In Obsidian, open ", result.knowledge_root, " as a vault and start at index.md.")
 
 

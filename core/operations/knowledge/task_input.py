@@ -9,15 +9,16 @@ from msgspec import Meta
 
 from core.base.context import Context
 from core.base.errors import UsageError
-from core.base.files import split_lines
 from core.base.project import Project
 from core.knowledge.crystallize import Crystallized
 from core.knowledge.evidence import split_evidence
 from core.knowledge.task import MAX_INPUT_BYTES, Task, decode_input, read_task, snake_case
 from core.operations.declare import Arguments, Root, option
+from core.operations.knowledge.writes import show_writes
 from core.operations.output import Block, Styled
 
 _Objects = list[dict[str, Any]] | None
+_Input = Annotated[str | dict[str, Any] | None, option("notra's input JSON; - is standard input.", "FILE", "-i")]
 
 _NEW_NODES = """New nodes: each has `type` (practice, option, rule, context or constraint), `title`, and optionally \
 `id`, `summary`, `keywords` and `source_evidence` (paths). An option adds `practice`; a rule may add `paths` (globs) \
@@ -26,12 +27,10 @@ and `forbid` (a regular expression)."""
 
 class TaskArguments(Arguments):
     root: Root = None
-    input: Annotated[str | dict[str, Any] | None, option("notra's input JSON; - is standard input.", "FILE", "-i")] = (
-        None
-    )
+    input: _Input = None
     title: Annotated[str | None, option("The task, in a line.", "TEXT")] = None
     decision_summary: Annotated[str | None, option("What was decided, and why.", "TEXT")] = None
-    session_id: Annotated[str | None, option("The task record's id. Using it again rewrites that record.", "ID")] = None
+    record_id: Annotated[str | None, option("The task record's id. Using it again rewrites that record.", "ID")] = None
     touched_files: Annotated[list[str] | None, option("A file that the task changed.", "PATH")] = None
     adopted: Annotated[list[str] | None, option("A node whose advice the task followed.", "ID")] = None
     not_applicable: Annotated[list[str] | None, option("A node whose advice did not fit.", "ID")] = None
@@ -92,9 +91,7 @@ def gather_task(ctx: Context, project: Project, args: TaskArguments, known_ids: 
 
 
 def show_crystallized(result: Crystallized) -> Iterator[Block]:
-    for file in result.files:
-        yield (f"Would {file.action} " if result.dry_run else f"{file.action.capitalize()}d ", file.path)
-        yield from (Styled(f"    {line}".rstrip(), "dim") for line in split_lines(file.text or ""))
+    yield from show_writes(result.files, result.dry_run)
     if not result.files:
         yield f"Recorded already, as {result.record_id}." if result.record_id else "Nothing to record."
     for node_id, signal in result.adoptions.items():

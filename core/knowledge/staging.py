@@ -1,0 +1,38 @@
+"""Changes several files so that a full disk changes none, and a kill leaves each one whole."""
+
+import os
+import shutil
+from functools import partial
+from pathlib import Path
+
+from core.base.files import sync_folder, when_free
+
+
+class Staging:
+    """All that needs space is done as steps are added. `apply` then only renames, in the order of the steps."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._renames: list[tuple[Path, Path]] = []
+
+    def write(self, path: Path, text: str, like: Path) -> None:
+        """The file gets the permissions of `like`, if that exists."""
+        staged = self._scratch / f"{len(self._renames)}.tmp"
+        with staged.open("xb") as file:
+            if os.name == "posix" and like.is_file():
+                shutil.copymode(like, staged)
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        self.move(staged, path)
+
+    def move(self, source: Path, target: Path) -> None:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        self._renames.append((source, target))
+
+    def apply(self) -> None:
+        for source, target in self._renames:
+            when_free(partial(source.replace, target))
+        folders = {folder for rename in self._renames for path in rename for folder in path.parents[:3]}
+        for folder in folders - {self._scratch}:
+            sync_folder(folder)
