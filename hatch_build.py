@@ -1,8 +1,9 @@
-"""Adds to the wheel what `pathlore setup` installs, and the commit for `pathlore --version`."""
+"""Adds to the wheel what `pathlore setup` installs, and to both archives the commit for `pathlore --version`."""
 
 import subprocess
-import tempfile
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
@@ -11,17 +12,28 @@ BUNDLED = ("skills", "plugin", "editors/nvim", "editors/vscode/pathlore.vsix")
 """The last is there only after `make vsix`."""
 
 
-class AddToWheel(BuildHookInterface):
+class AddFiles(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self._scratch = TemporaryDirectory()
         # Not `force-include` in pyproject.toml, which would put stale copies beside an editable install.
         if version == "editable":
             return
-        for name in BUNDLED:
+        added = build_data["force_include"]
+        for name in BUNDLED if self.target_name == "wheel" else ():
             if (source := Path(self.root, name)).exists():
-                build_data["force_include"][str(source)] = f"core/install/bundled/{name}"
-        if not Path(self.root, ".git").exists():
-            return
-        head = subprocess.run(["git", "rev-parse", "--short", "HEAD"], cwd=self.root, capture_output=True)
-        record = Path(tempfile.mkdtemp(), "commit.txt")
-        record.write_bytes(head.stdout)
-        build_data["force_include"][str(record)] = "core/commit.txt"
+                added[str(source)] = f"core/install/bundled/{name}"
+        if commit := self._commit():
+            record = Path(self._scratch.name, "commit.txt")
+            record.write_bytes(commit)
+            added[str(record)] = "core/commit.txt"
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self._scratch.cleanup()
+
+    def _commit(self) -> bytes:
+        if Path(self.root, ".git").exists():
+            with suppress(FileNotFoundError):
+                return subprocess.run(
+                    ["git", "rev-parse", "--short", "HEAD"], cwd=self.root, capture_output=True
+                ).stdout
+        return b""
