@@ -95,7 +95,9 @@ class CacheFile:
         if self._connection is None:
             # The default journal, unlike WAL, lets a process read a folder that it cannot write.
             name = self._place or ":memory:"
-            self._connection = sqlite3.connect(name, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self._connection = sqlite3.connect(
+                name, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
             if self._place != self.path and not self._format(self._connection):
                 _copy_if_whole(self.path, self._connection)
         if not self._is_current(self._connection):

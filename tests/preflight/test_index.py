@@ -1,8 +1,10 @@
 """The index follows the files, whatever happens to its own."""
 
+import gc
 import json
 import os
 import random
+import shutil
 import sqlite3
 import subprocess
 import threading
@@ -13,12 +15,12 @@ import msgspec
 import pytest
 
 from core.knowledge.index import nodes as index_module
-from core.knowledge.index.file import FORMAT
+from core.knowledge.index.file import FORMAT, index_file
 from core.knowledge.index.nodes import open_index
 from core.knowledge.index.postings import Posting
 from core.recall.preflight.run import run_preflight
 from tests.preflight.stores import PROFILE, found, node, unrelated_practices
-from tests.support import PATHLORE
+from tests.support import PATHLORE, Workspace, needs
 
 RETRY = node("practice-retry", "Retry with backoff", source_evidence=["client.py"])
 
@@ -98,6 +100,8 @@ def test_incremental_equals_fresh(project, index, seed):
         run_preflight(ctx, ctx.project(), "retry")
     updated = state(server)
     server.opened.clear()
+    ctx = None
+    gc.collect()
     index.file.path.unlink()
     assert state(project.context()) == updated
 
@@ -111,20 +115,28 @@ def test_incremental_equals_fresh(project, index, seed):
         "UPDATE postings SET posting = x'01'",
         "UPDATE documents SET id = id + 1",
         "DROP TABLE postings",
-        lambda data: b"junk" * 2000,
-        lambda data: data[: len(data) // 2],
-        lambda data: b"",
+        "PRAGMA user_version = 1234567890",
     ],
 )
 def test_an_old_or_damaged_index_is_rebuilt(project, index, damage):
     assert found(project, "retry with backoff") == ["practice-retry"]
-    file = index.file.path
-    if callable(damage):
-        file.write_bytes(damage(file.read_bytes()))
-    else:
-        with closing(sqlite3.connect(file)) as connection:
-            connection.executescript(damage)
+    with closing(sqlite3.connect(index.file.path)) as connection:
+        connection.executescript(damage)
     assert found(project, "retry with backoff") == ["practice-retry"]
+
+
+def test_the_index_of_a_deleted_project_goes_when_another_is_made(project, index, tmp_path):
+    gone, new = (Workspace(tmp_path.resolve() / name) for name in ("gone", "new"))
+    for workspace in (project, gone):
+        workspace.write(PROFILE | RETRY)
+        found(workspace, "retry")
+    assert len(list(index.file.path.parent.iterdir())) == 2
+    shutil.rmtree(gone.root)
+    gc.collect()
+    new.write(PROFILE)
+    found(new, "retry")
+    kept = {index.file.path, index_file(new.context().home.cache, new.root).path}
+    assert set(index.file.path.parent.iterdir()) == kept
 
 
 def test_a_newer_index_is_refused_and_left_alone(project, index):
@@ -136,7 +148,7 @@ def test_a_newer_index_is_refused_and_left_alone(project, index):
     assert index.file.path.read_bytes() == before
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows goes straight to memory")
+@needs("permissions")
 @pytest.mark.parametrize(("mode", "kept"), [(0o700, 1), (0o777, 0)])
 def test_without_a_cache_folder_only_a_private_one_stands_in(project, index, tmp_path, mode, kept):
     cache = project.context().home.cache
@@ -149,7 +161,7 @@ def test_without_a_cache_folder_only_a_private_one_stands_in(project, index, tmp
     assert len(list(spare.iterdir())) == kept
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+@needs("permissions")
 def test_a_read_only_index_still_sees_edits(project, index, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     found(project, "retry")

@@ -9,6 +9,7 @@ from core.base.errors import UsageError, UserError
 from core.base.project import Project
 from core.base.text import count, one_line
 from core.history.freshness import current_index
+from core.history.index import outlasts_damage
 from core.operations.card_text import turn_name
 from core.operations.declare import Arguments, Root, operation, option
 from core.operations.output import Block, Styled, plain_lines
@@ -58,11 +59,8 @@ def show(result: Result, args: Args) -> Iterator[Block]:
         yield (f"Stored {each.id} as {each.stored_as}", *place)
     yield from (f"Dismissed {id}" for id in result.dismissed)
     yield from (Styled(warning, "yellow") for warning in result.warnings)
-    if (
-        args.accept
-        or args.dismiss
-        or (args.interactive and (result.accepted or result.dismissed or result.suggestions))
-    ):
+    was_asked = args.interactive and (result.accepted or result.dismissed or result.suggestions)
+    if args.accept or args.dismiss or was_asked:
         yield Styled(f"{count(result.total, 'suggestion')} left.", "dim")
     elif not result.suggestions:
         yield "Nothing to suggest from this project's history."
@@ -88,11 +86,10 @@ def suggest(ctx: Context, args: Args) -> Result:
     if args.interactive and ctx.choose is None:
         raise UsageError("`--interactive` needs a terminal.", "Use --accept ID and --dismiss ID instead.")
     project = ctx.project(args.root)
-    decisions = decisions_of(ctx, project)
+    result = Result([], 0, [], [], [])
+    decisions = decisions_of(ctx, project, result.warnings.append)
     proposals = [proposal_for_record(project, each, decisions) for each in reversed(pending_records(ctx, project))]
-    with current_index(ctx) as index:
-        proposals += proposals_from_history(ctx, index, project, decisions)
-        result = Result([], 0, [], [], index.warnings)
+    proposals += _from_history(ctx, project, decisions, result.warnings)
     for proposal, verdict in _named(args, proposals, decisions, result.warnings):
         _decide(ctx, project, proposal, verdict, result)
     for proposal in [each for each in proposals if args.interactive and not each.is_decided]:
@@ -105,6 +102,14 @@ def suggest(ctx: Context, args: Args) -> Result:
     waiting = [proposal.suggestion for proposal in proposals if not proposal.is_decided]
     result.suggestions, result.total = waiting[: args.limit], len(waiting)
     return result
+
+
+@outlasts_damage
+def _from_history(ctx: Context, project: Project, decisions: list[Decision], warnings: list[str]) -> list[Proposal]:
+    with current_index(ctx) as index:
+        proposals = proposals_from_history(ctx, index, project, decisions)
+        warnings += index.warnings
+        return proposals
 
 
 def _blocks(each: Suggestion) -> Iterator[Block]:

@@ -1,9 +1,10 @@
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from core.anchors.anchor import Lines
 from core.base.context import Context
@@ -12,6 +13,7 @@ from core.base.files import read_text, split_lines
 from core.base.project import find_project
 from core.base.text import count, one_line
 from core.history.freshness import current_index
+from core.history.index import outlasts_damage
 from core.notes.note import format_lines
 from core.notes.placing import Sources
 from core.operations.declare import Arguments, operation, option, positional
@@ -28,7 +30,9 @@ _SHOWN_RANGES = 6
 
 
 class Args(Arguments):
-    target: Annotated[str, positional("PATH, PATH:LINE, PATH:A-B, a commit, or a Claude-Session trailer.")]
+    target: Annotated[
+        str, Meta(max_length=4096), positional("PATH, PATH:LINE, PATH:A-B, a commit, or a Claude-Session trailer.")
+    ]
     limit: Limit = 20
     root: Annotated[str | None, option("The folder in which to look for the path or commit.", "DIR")] = None
 
@@ -85,7 +89,7 @@ def why(ctx: Context, args: Args) -> Result:
         ctx.project(args.root)
         ctx = ctx.replace(cwd=ctx.path(args.root))
     path, lines = _place(ctx, args.target)
-    result = _of_lines(ctx, path, lines) if path.exists() else _of_commit(ctx, args.target.strip(), path)
+    result = _of_lines(ctx, path, lines) if os.path.exists(path) else _of_commit(ctx, args.target.strip(), path)
     result.origins, result.total = result.origins[: args.limit], len(result.origins)
     return result
 
@@ -93,11 +97,12 @@ def why(ctx: Context, args: Args) -> Result:
 def _place(ctx: Context, target: str) -> tuple[Path, Lines | None]:
     """A column after the line, as compilers print it, is passed over."""
     place = _PLACE.fullmatch(target.strip())
-    if not place or ctx.path(target).exists():
+    if not place or os.path.exists(ctx.path(target)):
         return ctx.path(target), None
     return ctx.path(place[1]), (int(place[2]), int(place[3] or place[2]))
 
 
+@outlasts_damage
 def _of_lines(ctx: Context, path: Path, lines: Lines | None) -> Result:
     if not path.is_file():
         raise UsageError(f"{path} is not a file.", "Name a file, or a line of one as PATH:LINE.")
@@ -121,6 +126,7 @@ def _of_lines(ctx: Context, path: Path, lines: Lines | None) -> Result:
         return Result(origins, committers, warnings=index.warnings)
 
 
+@outlasts_damage
 def _of_commit(ctx: Context, name: str, path: Path) -> Result:
     project = ctx.project()
     if remote := remote_session(name):

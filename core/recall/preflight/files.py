@@ -74,6 +74,8 @@ def _slashed(name: str) -> str:
 
 def _existing(name: str, root: Path, cwd: Path) -> str | None:
     parts = [part for part in name.split("/") if part and ":" not in part]
+    if not parts:
+        return None
     spellings = [os.path.join(cwd, *parts), *(os.path.join(root, *parts[start:]) for start in range(len(parts) - 1))]
     if len(parts) == 1 or name.removesuffix(parts[-1]) == f"{root.as_posix()}/":
         spellings.append(os.path.join(root, parts[-1]))

@@ -9,7 +9,7 @@ from msgspec import Struct
 from core.base.context import Context
 from core.base.project import Project
 from core.base.text import one_line
-from core.history.index import Index, existing_index
+from core.history.index import Index, existing_index, outlasts_damage
 from core.knowledge.index.postings import Document, postings_of
 from core.knowledge.index.words import is_distinctive, is_everyday, is_pair, size
 from core.recall.preflight.gate import judge
@@ -33,6 +33,7 @@ class _Asked(Struct):
     """Those that it shares with the task, the rarest first."""
 
 
+@outlasts_damage
 def earlier_sessions(ctx: Context, project: Project, task: Task, gated: bool, seen: Collection[str]) -> list[Item]:
     """Best first, from the index as it is. Those in `seen` are dropped, and weaker ones do not move up."""
     with existing_index(ctx) as index:

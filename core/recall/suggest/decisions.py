@@ -1,20 +1,24 @@
 """What a person accepted or dismissed. It lies in the data folder, one file each, and holds no transcript text."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 from typing import Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from core.base.context import Context
-from core.base.files import write_atomically
+from core.base.errors import UserError
+from core.base.files import read_text, write_atomically
 from core.base.project import Project
 
 Verdict = Literal["accepted", "dismissed"]
+
+_MAX_BYTES = 2**20
+_UNREADABLE = (OSError, UserError, msgspec.DecodeError, RecursionError)
 
 
 class Decision(Struct, frozen=True):
@@ -24,19 +28,28 @@ class Decision(Struct, frozen=True):
     """Digests of the lesson's words, by which another wording of it is recognised."""
 
 
-def decisions_of(ctx: Context, project: Project) -> list[Decision]:
+def decisions_of(ctx: Context, project: Project, warn: Callable[[str], None] = lambda text: None) -> list[Decision]:
     """A repository's worktrees share them."""
     decisions = []
-    for file in _folder(ctx, project).glob("*.json"):
-        with suppress(OSError, ValueError):
-            decisions.append(msgspec.json.decode(file.read_bytes(), type=Decision))
+    for file in sorted(_folder(ctx, project).glob("*.json")):
+        try:
+            decisions.append(msgspec.convert(_read(file), Decision))
+        except _UNREADABLE:
+            warn(f"{file} is damaged or from a newer release, so its suggestion may be offered again.")
     return decisions
 
 
 def keep_decision(ctx: Context, project: Project, decision: Decision) -> None:
+    """It replaces an earlier one, but keeps the keys that a newer release gave that."""
     ctx.home.data.mkdir(parents=True, exist_ok=True, mode=0o700)
-    content = msgspec.json.encode(decision, order="deterministic")
-    write_atomically(_folder(ctx, project) / f"{digest(decision.id)}.json", content)
+    file, fields = _folder(ctx, project) / f"{digest(decision.id)}.json", structs.asdict(decision)
+    with suppress(*_UNREADABLE):
+        fields = _read(file) | fields
+    write_atomically(file, msgspec.json.encode(fields, order="deterministic"))
+
+
+def project_name(project: Project) -> str:
+    return blake2b(os.fsencode(project.main_root), digest_size=8).hexdigest()
 
 
 def digests(words: Iterable[str]) -> frozenset[str]:
@@ -48,4 +61,8 @@ def digest(text: str) -> str:
 
 
 def _folder(ctx: Context, project: Project) -> Path:
-    return ctx.home.data / "suggest" / blake2b(os.fsencode(project.main_root), digest_size=8).hexdigest()
+    return ctx.home.data / "suggest" / project_name(project)
+
+
+def _read(file: Path) -> dict[str, object]:
+    return msgspec.json.decode(read_text(file, _MAX_BYTES), type=dict[str, object])

@@ -1,11 +1,9 @@
 """All the lessons in a project's history. Those of each transcript are cached until it grows."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from hashlib import blake2b
 from pathlib import Path
 
 import msgspec
@@ -17,6 +15,7 @@ from core.base.project import Project
 from core.history.events import Document, Prompt, TextEvent, ToolCall, ToolResult
 from core.history.index import Index, json_list
 from core.recall.suggest.commands import Attempt, lesson_after
+from core.recall.suggest.decisions import project_name
 from core.recall.suggest.lesson import Lesson
 from core.recall.suggest.memory import lessons_in_memory
 from core.recall.suggest.places import folder_of_well
@@ -37,13 +36,13 @@ _Part = tuple[str, Callable[[], Iterator[Lesson]]]
 def harvest(ctx: Context, index: Index, project: Project) -> list[Lesson]:
     """Oldest first."""
     wells = _wells(index, project)
-    name = blake2b(os.fsencode(project.main_root), digest_size=8).hexdigest()
-    file = ctx.home.cache / "suggest" / f"{name}-{core.__version__}-{FORMAT}"
+    file = ctx.home.cache / "suggest" / project_name(project)
     cached: dict[str, list[Lesson]] = {}
-    with suppress(OSError, msgspec.DecodeError):
+    with suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
         cached = msgspec.msgpack.decode(file.read_bytes(), type=dict[str, list[Lesson]])
     parts = (*_transcripts(index, wells), *_lost_sessions(index, wells), *_memories(index, wells, project))
-    found = {mark: cached[mark] if mark in cached else list(read()) for mark, read in parts}
+    readers = {f"{core.__version__} {FORMAT} {name}": read for name, read in parts}
+    found = {mark: cached[mark] if mark in cached else list(read()) for mark, read in readers.items()}
     if found.keys() != cached.keys():
         with suppress(OSError):
             file.parent.mkdir(mode=0o700, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Which recorded edit introduced a line, judged by content alone. docs/why.md gives the rules."""
+"""Which recorded edit introduced a line, judged by content alone. docs/history.md gives the rules."""
 
 import re
 

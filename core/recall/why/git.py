@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from core.anchors.anchor import Lines
 from core.base.git import run_git
+from core.recall.why.places import MAX_FILE_BYTES
 
 _BLAMED = re.compile(r"(?ms)^([0-9a-f]{40,64}) \d+ (\d+)(?: \d+)?\n(.*?)^\t")
 _SESSION_TRAILER = re.compile(r"(?i)claude\.ai/code/session_(\w+)|^(?:Claude-Session: *)?(?:session|cse)_(\w+)$")
@@ -65,9 +66,10 @@ def remote_session(text: str) -> str | None:
 
 
 def added_lines(root: Path, sha: str) -> dict[str, list[int]]:
-    """By path from `root`."""
+    """By path from `root`. Files over the limit are left out, because git is told to take them for binary."""
     options = ["--format=", "-U0", "-M", "--no-color", "--no-ext-diff", "--no-textconv", "--no-prefix", "--relative"]
-    output = run_git(root, "-c", "core.quotePath=false", "show", *options, "-m", "--first-parent", sha, "--") or b""
+    settings = ["-c", "core.quotePath=false", "-c", f"core.bigFileThreshold={MAX_FILE_BYTES}"]
+    output = run_git(root, *settings, "show", *options, "-m", "--first-parent", sha, "--") or b""
     added = {}
     for part in re.split(r"(?m)^diff --git ", output.decode(errors="replace")):
         if name := re.search(r"(?m)^\+\+\+ (.+?)\t?$", part):

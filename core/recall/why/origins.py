@@ -15,15 +15,14 @@ from core.history.account import Accounts, Moment
 from core.history.edit_lookup import EditLookup, RecordedCall
 from core.history.index import Index
 from core.history.scope import as_time
-from core.recall.why import git as why_git
 from core.recall.why.align import Code, code_of
 from core.recall.why.commits import SAME_MOMENT, CommitRoute
 from core.recall.why.content import Claim, ContentRoute
-from core.recall.why.git import Blame, Commit
+from core.recall.why.git import Blame, Commit, added_lines, find_commit, text_at
 from core.recall.why.places import Places
 
-EXCERPT = 1500
-MOST_COMMIT_LINES = 2000
+_EXCERPT = 1500
+_MOST_COMMIT_LINES = 2000
 
 Evidence = Literal["edit", "command", "commit", "trailer"]
 
@@ -69,10 +68,10 @@ class Why:
     def of_commit(self, commit: Commit) -> list[Origin]:
         """Who made the commit, and then who wrote its lines, which is all that is left after a squash."""
         origins = self.committers([commit])
-        root, budget = self.project.root, MOST_COMMIT_LINES
-        for name, numbers in why_git.added_lines(root, commit.sha).items() if commit.committed else ():
+        root, budget = self.project.root, _MOST_COMMIT_LINES
+        for name, numbers in added_lines(root, commit.sha).items() if commit.committed else ():
             if budget > 0:
-                code = Code(why_git.text_at(root, commit.sha, name))
+                code = Code(text_at(root, commit.sha, name))
                 blame = Blame(dict.fromkeys(numbers, commit))
                 origins += self._origins(root / name, code, numbers[:budget], blame, commit.committed + SAME_MOMENT)
                 budget -= len(numbers)
@@ -130,7 +129,7 @@ class Why:
         if commit.remote_sessions or not self.index.value("SELECT 1 FROM facts WHERE kind = 'bridge'"):
             return commit
         if commit.sha not in self._read_commits:
-            self._read_commits[commit.sha] = why_git.find_commit(self.project.root, commit.sha) or commit
+            self._read_commits[commit.sha] = find_commit(self.project.root, commit.sha) or commit
         return self._read_commits[commit.sha]
 
     def _moment(self, credit: _Credit) -> Moment:
@@ -168,4 +167,4 @@ def _ranges(numbers: list[int]) -> list[Lines]:
 
 
 def _excerpt(text: str) -> str:
-    return text if len(text) <= EXCERPT else text[: EXCERPT - 1] + "…"
+    return text if len(text) <= _EXCERPT else text[: _EXCERPT - 1] + "…"

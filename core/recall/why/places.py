@@ -9,7 +9,7 @@ from pathlib import Path
 
 from core.base.errors import UserError
 from core.base.files import path_within, read_text
-from core.base.project import Project, main_checkout_path
+from core.base.project import Project, main_checkout_path, real_path
 from core.history.edit_lines import line_keys
 
 MAX_FILE_BYTES = 4 * 2**20
@@ -94,14 +94,14 @@ def _holds_most(keys: set[bytes], lines: Sequence[bytes]) -> bool:
 
 
 def _real(recorded: str) -> str:
-    return str(main_checkout_path(Path(os.path.realpath(recorded)))) if _is_local(recorded) else recorded
+    return str(main_checkout_path(real_path(recorded))) if is_local(recorded) else recorded
 
 
 def exists_here(recorded: str) -> bool:
-    return _is_local(recorded) and os.path.exists(recorded)
+    return is_local(recorded) and os.path.exists(recorded)
 
 
-def _is_local(recorded: str) -> bool:
+def is_local(recorded: str) -> bool:
     """Looking at a network path would connect to the host that a transcript names."""
     return os.path.isabs(recorded) and "\0" not in recorded and not _slashed(recorded).startswith("//")
 
