@@ -10,15 +10,16 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from core.base.bugs import explain
 from core.base.context import Context
-from core.base.errors import UsageError, UserError
+from core.base.errors import UsageError
 from core.base.text import printable
 from core.operations.catalog import NAMES, load_operation
 from core.operations.declare import to_json
 from lsp_server.pages import show_page
 from lsp_server.progress import showing_progress
 from lsp_server.results import result_page
-from lsp_server.server import Server, explained
+from lsp_server.server import Server
 from lsp_server.uris import path_of
 
 _PLACE_KEYS = ("root", "path")
@@ -38,8 +39,8 @@ def add_command(server: Server, name: str, handler: Callable[[Context, dict[str,
             values = _argument_object(arguments)
             async with showing_progress(server, f"pathlore {name}") as progress:
                 return await handler(_context_for(server, values).replace(progress=progress), values)
-        except (UserError, OSError) as failure:
-            error, code = explained(failure), types.LSPErrorCodes.RequestFailed.value
+        except Exception as failure:
+            error, code = explain(failure), types.LSPErrorCodes.RequestFailed.value
             raise JsonRpcException(printable(str(error)), code, {"error": error.as_json()}) from failure
 
 

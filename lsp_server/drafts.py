@@ -14,6 +14,7 @@ from lsprotocol import types
 from msgspec import Struct
 
 from core.anchors.anchor import Lines
+from core.base.bugs import explain
 from core.base.context import Context
 from core.base.errors import UsageError, UserError
 from core.base.files import Stamp, read_text, stamp, write_atomically
@@ -27,7 +28,7 @@ from core.notes.selection import select
 from core.operations.declare import Arguments, to_json
 from lsp_server.commands import add_command, run_operation
 from lsp_server.pages import show_file
-from lsp_server.server import Server, explained
+from lsp_server.server import Server
 from lsp_server.uris import path_of
 from lsp_server.watch import POLL_SECONDS
 
@@ -92,7 +93,7 @@ class Drafts:
     """Goes by the files, because Helix reports no save when it writes and closes in one step."""
 
     def __init__(self, server: Server) -> None:
-        self.folder = real_path("drafts", server.session.context().home.cache)
+        self.folder = real_path(server.session.context().home.cache / "drafts")
         self.by_file: dict[Path, Draft] = {}
         self._server = server
         self._storing = asyncio.Lock()
@@ -122,8 +123,8 @@ class Drafts:
                     try:
                         await self._store(draft, read_text(file))
                         draft.is_stored = True
-                    except (UserError, OSError) as error:
-                        self.complain(file, str(explained(error)))
+                    except Exception as error:
+                        self.complain(file, str(explain(error)))
 
     def delete_stored(self) -> None:
         """Nothing else deletes a draft, so one that could not be stored outlives the server."""

@@ -79,7 +79,7 @@ def register(server: Server) -> None:
         for file in params.files:
             try:
                 await asyncio.to_thread(follow_rename, file)
-            except (UserError, OSError) as error:
+            except Exception as error:
                 server.report(error)
         server.watcher.wake()
 

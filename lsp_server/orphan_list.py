@@ -17,7 +17,7 @@ MAX_LISTED = 500
 def list_orphans(cache: Path, root: Path, orphans: list[Finding]) -> list[Finding]:
     """Writes the page, and returns the findings moved onto its lines."""
     name = f"{root.name}-{blake2b(os.fsencode(root), digest_size=4).hexdigest()}.md"
-    page = real_path(f"orphans/{name}", cache)
+    page = real_path(cache / "orphans" / name)
     if not orphans and not page.exists():
         return []
     listed = sorted(orphans, key=lambda finding: finding.message)[:MAX_LISTED]

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from core.anchors.anchor import Lines, Status
 from core.base.context import Context
-from core.base.errors import UserError
 from core.base.files import path_within
 from core.base.findings import SEVERITIES, Finding, Severity
 from core.base.project import Project
@@ -66,7 +65,7 @@ def register(server: Server) -> None:
         for project in server.session.projects():
             try:
                 found.append(to_json(await asyncio.to_thread(_overview, server, project)))
-            except (UserError, OSError) as error:
+            except Exception as error:
                 server.report(error)
         return found
 
@@ -80,7 +79,8 @@ def _places(server: Server, root: Path, item_id: str, names: list[str]) -> list[
     node = load_knowledge(server.session.context(root), server.session.project(root), refresh=False).find(item_id)
     places = []
     for name in names:
-        if (path := path_within(root, name)) and os.path.exists(path):
+        # An editor would hang on a pipe or a device.
+        if (path := path_within(root, name)) and (os.path.isfile(path) or os.path.isdir(path)):
             now = place_evidence(root, node, name) if node else None
             places.append(Place(path, now.lines if now and now.status != "orphan" else None))
     return places

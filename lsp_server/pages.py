@@ -19,7 +19,7 @@ async def show_page(server: Server, name: str, markdown: str) -> None:
     """Writes the page to the cache folder, and opens it. Escape stored text first."""
     content = (markdown.rstrip("\n") + "\n").encode()
     # Not every editor reads a file again when it changes, so other content gets another name.
-    page = real_path(f"pages/{name}-{crc32(content):08x}.md", server.session.context().home.cache)
+    page = real_path(server.session.context().home.cache / "pages" / f"{name}-{crc32(content):08x}.md")
     await asyncio.to_thread(_write_for_a_day, page, content)
     show_file(server, page)
 

@@ -60,7 +60,7 @@ def _search(found: Found, args: search.Args) -> Iterator[str]:
         yield "No matches."
     elif not found.matched_all:
         yield "No text has all of these words. These have some."
-    for _, group in groupby(found.hits, lambda hit: hit.session or hit.path):
+    for _, group in groupby(found.hits, lambda hit: hit.session or hit.file):
         hits = list(group)
         yield f"## {_line(hits[0].title or hits[0].lane)}"
         yield _byline(hits[0])

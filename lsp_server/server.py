@@ -15,7 +15,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 import core
-from core.base.errors import UserError, explain_os_error
+from core.base.bugs import explain
 from core.base.text import printable
 from lsp_server.board import Board
 from lsp_server.positions import Positions
@@ -58,13 +58,13 @@ class Server(LanguageServer):
         self.watcher.last_request = monotonic()
         try:
             return await asyncio.get_running_loop().run_in_executor(self._readers, question)
-        except (UserError, OSError) as error:
+        except Exception as error:
             self.report(error)
         return None
 
-    def report(self, failure: UserError | OSError) -> None:
+    def report(self, failure: Exception) -> None:
         """Once, however often a check or a hover meets it again."""
-        error = explained(failure)
+        error = explain(failure)
         trouble = error.code if error.code in _FAULTS_OF_MANY_FILES else error.message
         if trouble not in self._reported:
             self._reported.add(trouble)
@@ -72,7 +72,3 @@ class Server(LanguageServer):
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.window_show_message(types.ShowMessageParams(type=kind, message=f"pathlore: {printable(message)}"))
-
-
-def explained(failure: UserError | OSError) -> UserError:
-    return explain_os_error(failure) if isinstance(failure, OSError) else failure

@@ -25,7 +25,7 @@ class Session:
     """Keyed by real path, as clients spell URIs differently. Only the event loop changes it; any thread reads it."""
 
     def __init__(self) -> None:
-        self._base = Context(Home.from_environment(), Settings(), real_path(os.getcwd(), Path()))
+        self._base = Context(Home.from_environment(), Settings(), real_path(os.getcwd()))
         self._sources = self._base.shared(Sources)
         self._settings_seen: object = None
         self.editor_settings: Mapping[str, object] = {}

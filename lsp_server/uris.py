@@ -10,7 +10,7 @@ from core.base.project import real_path
 def path_of(uri: str) -> Path | None:
     """The file's one spelling. None for a terminal, a diff or anything else that is not a file."""
     spelling = spelling_of(uri)
-    return real_path(spelling, Path()) if spelling else None
+    return real_path(spelling) if spelling else None
 
 
 def spelling_of(uri: str, windows: bool = os.name == "nt") -> str | None:

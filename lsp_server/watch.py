@@ -4,14 +4,12 @@ It polls what the stores name and never walks the project. One thread serves ope
 whole projects for orphans and bad evidence, resting in proportion to its work and stepping aside for requests.
 """
 
-import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic, sleep, thread_time
 
-from core.base.errors import UserError
 from core.base.files import stamp
 from core.base.findings import Finding
 from core.knowledge.findings import node_findings
@@ -35,7 +33,7 @@ LONGEST_PAUSE_SECONDS = 0.5
 class Watcher:
     def __init__(self, session: Session, board: Board) -> None:
         self.last_request = 0.0
-        self.on_error: Callable[[UserError | OSError], object] = lambda error: None
+        self.on_error: Callable[[Exception], object] = lambda error: None
         self.on_change: Callable[[list[Path], bool], object] = lambda files, stores: None
         """The open files that were checked again, and whether any store or setting is other than it was."""
         self._announced: object = None
@@ -148,7 +146,5 @@ class Watcher:
     def _reporting(self) -> Iterator[None]:
         try:
             yield
-        except (UserError, OSError) as error:
+        except Exception as error:
             self.on_error(error)
-        except Exception:
-            logging.exception("A check failed; the server goes on.")

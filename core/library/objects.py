@@ -27,10 +27,6 @@ class Snapshot(Struct):
     sizes: dict[str, int] = {}
     """By blob. One that a partial clone has not downloaded is absent."""
 
-    @property
-    def absent(self) -> list[str]:
-        return [path for path, blob in self.blobs.items() if blob not in self.sizes]
-
 
 class Upstream(Struct):
     branch: str
@@ -52,7 +48,7 @@ def current_snapshot(repository: Repository) -> Snapshot:
     ahead = git_answer(root, "rev-parse", "--verify", "@{upstream}^{commit}") if upstream.ref else None
     if ahead and ahead != head and git_answer(root, "merge-base", "--is-ancestor", head, ahead) is not None:
         snapshot = _snapshot(repository, upstream.ref.split("/", 2)[-1], ahead)
-        if not snapshot.absent:
+        if snapshot.sizes.keys() >= set(snapshot.blobs.values()):
             return snapshot
     return _snapshot(repository, upstream.branch, head)
 

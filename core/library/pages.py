@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from core.base.errors import UserError
-from core.base.project import main_checkout_path
+from core.base.project import main_checkout_path, real_path
 
 ALL_WORDS_WEIGHT = 2
 THIRD_PARTY_WEIGHT = 0.7
@@ -78,7 +78,7 @@ class Pages:
         rows = self._db.execute(f"SELECT id, repository, path, root, problem FROM {_FROM}").fetchall()
         names = {id: self._name(repository, path) for id, repository, path, _, _ in rows}
         if os.path.isabs(name) and "\0" not in name:
-            place = Path(os.path.realpath(name))
+            place = real_path(name)
             found = [id for id, _, path, root, _ in rows if Path(os.fsdecode(root), path) == place]
         else:
             ending = "/" + name.replace("\\", "/").casefold()

@@ -36,7 +36,7 @@ def find_repositories(ctx: Context, warnings: list[str]) -> list[Repository]:
     found: dict[Path, Repository] = {}
     names: set[str] = set()
     for folder in folders:
-        roots = {path: Path(os.path.realpath(path)) for path in _repositories_under(folder, MAX_DEPTH, warnings)}
+        roots = {path: real_path(path) for path in _repositories_under(folder, MAX_DEPTH, warnings)}
         # What a link also leads to goes by its own name.
         for path, root in sorted(roots.items(), key=lambda pair: pair[0] != pair[1]):
             if root not in found:
@@ -85,9 +85,7 @@ def _matcher(patterns: tuple[str, ...]) -> Callable[[str, str], bool]:
     expanded = [os.path.expanduser(pattern.strip()) for pattern in patterns]
     try:
         by_name = GitIgnoreSpec.from_lines(text for text in expanded if not os.path.isabs(text))
-        by_place = GitIgnoreSpec.from_lines(
-            Path(os.path.realpath(text)).as_posix() for text in expanded if os.path.isabs(text)
-        )
+        by_place = GitIgnoreSpec.from_lines(real_path(text).as_posix() for text in expanded if os.path.isabs(text))
     except ValueError as error:
         raise UserError("bad-settings", f"{error}.", "Correct it in docs_exclude or docs_third_party.") from error
     return lambda name, place: by_name.match_file(name) or by_place.match_file(place)

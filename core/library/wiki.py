@@ -9,6 +9,7 @@ from msgspec import Struct
 from core.base.context import Context
 from core.base.errors import UserError
 from core.base.files import write_atomically
+from core.base.project import real_path
 from core.base.redact import redact
 from core.library.git import GitError, git_answer, git_as_user
 
@@ -103,7 +104,7 @@ def _record(ctx: Context) -> Path:
 
 def _remembered(ctx: Context) -> Path:
     recorded = _record(ctx).read_bytes().rstrip(b"\r\n") if _record(ctx).exists() else b""
-    return Path(os.path.realpath(os.fsdecode(recorded) or ctx.home.data / "wiki"))
+    return real_path(os.fsdecode(recorded) or ctx.home.data / "wiki")
 
 
 def _is_empty(root: Path) -> bool:

@@ -1,11 +1,12 @@
 """The routes. None of them turns a request's text into a file to send."""
 
 import logging
+import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
@@ -13,29 +14,18 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from core.base.bugs import explain
 from core.base.context import Context
-from core.base.errors import UsageError, UserError, explain_os_error
+from core.base.errors import UsageError, UserError
 from core.base.settings import load_settings
 from core.html.templating import read_asset
 from core.web.guard import Guard, Tokens
 from core.web.openapi import openapi_document
 from core.web.operations import call_mounted
-from core.web.pages import commit, graph, home, notes, search, session, usage, wells
+from core.web.pages.catalog import PAGES, PageRoute
 from core.web.responses import error_response, html_response, json_response, wants_json
-from core.web.visit import Page, Visit
+from core.web.visit import Visit
 
-PAGES: dict[str, tuple[Callable[[Visit], Page], str]] = {
-    "/": (home.home, "home.html"),
-    "/usage": (usage.usage, "usage.html"),
-    "/sessions": (wells.sessions, "sessions.html"),
-    "/wells": (wells.wells, "wells.html"),
-    "/well/{well:path}": (wells.well, "well.html"),
-    "/session/{session:path}": (session.session, "session.html"),
-    "/search": (search.search, "search.html"),
-    "/s/{reference:path}": (commit.commit, "commit.html"),
-    "/notes": (notes.notes, "notes.html"),
-    "/graph": (graph.graph, "graph.html"),
-}
 MAX_BODY_BYTES = 64 * 1024
 
 _ASSETS = {
@@ -60,7 +50,7 @@ def build_app(ctx: Context, tokens: Tokens) -> Starlette:
         return lambda request, _: error_response(request, error, ctx.now())
 
     routes = [
-        *(route(path, partial(_page, *page, tokens)) for path, page in PAGES.items()),
+        *(route(page.path, partial(_page, page, tokens)) for page in PAGES),
         *(route(f"/graph/{name}", partial(_write, name), "POST") for name in ("reject", "restore")),
         route("/api/{name:path}", lambda _, visit: json_response(call_mounted(visit, visit.path["name"]))),
         route("/openapi.json", lambda *_: json_response(openapi_document())),
@@ -83,14 +73,10 @@ def _endpoint(ctx: Context, handler: Handler) -> Callable[[Request], Awaitable[R
         try:
             request.state.body = await _body(request)
             return await run_in_threadpool(handle, request)
-        except UserError as error:
-            failure = error
-        except OSError as error:
-            failure = explain_os_error(error)
-        except Exception:
-            logging.getLogger(__name__).exception("%r failed", request.scope["path"])
-            failure = UserError("internal-error", "pathlore failed on this request.", "The server's log has the cause.")
-        return error_response(request, failure, ctx.now())
+        except Exception as error:
+            if (failure := explain(error)).code == "bug":
+                logging.getLogger(__name__).exception("%r failed", request.scope["path"])
+            return error_response(request, failure, ctx.now())
 
     return endpoint
 
@@ -103,13 +89,14 @@ async def _body(request: Request) -> bytes:
     return body
 
 
-def _page(make: Callable[[Visit], Page], template: str, tokens: Tokens, request: Request, visit: Visit) -> Response:
-    page = make(visit)
+def _page(route: PageRoute, tokens: Tokens, request: Request, visit: Visit) -> Response:
+    page = route.make(visit)
     if wants_json(request):
         return json_response(page.data)
     if page.redirect:
         return RedirectResponse(page.redirect, 302)
-    return html_response(request, template, page.data | page.extras | {"write_token": tokens.write}, visit.ctx.now())
+    values = structs.asdict(page.data) | page.extras | {"write_token": tokens.write}
+    return html_response(request, f"{route.name}.html", values, visit.ctx.now())
 
 
 def _write(name: str, request: Request, visit: Visit) -> Response:
@@ -130,4 +117,5 @@ def _asset(package: str, name: str) -> Route:
 
 
 def _page_names() -> list[str]:
-    return [path.partition("{")[0] + "…" * ("{" in path) for path in (*PAGES, "/api/{name}", "/openapi.json")]
+    paths = (*(page.path for page in PAGES), "/api/{name}", "/openapi.json")
+    return [re.sub(r"\{.*", "…", path) for path in paths]

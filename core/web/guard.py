@@ -76,7 +76,7 @@ class Guard:
         return None
 
 
-def is_loopback(host: str) -> bool:
+def _is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback
     except ValueError:
@@ -86,7 +86,7 @@ def is_loopback(host: str) -> bool:
 def _check_host(header: str) -> None:
     """A site that points its own name at 127.0.0.1 still sends that name."""
     name, _, port = header.rpartition(":")
-    if not is_loopback((name if port.isdecimal() else header).removeprefix("[").removesuffix("]")):
+    if not _is_loopback((name if port.isdecimal() else header).removeprefix("[").removesuffix("]")):
         remedy = "Use localhost or 127.0.0.1. To serve other machines, start it with --host."
         raise UserError("forbidden-host", "This server answers only to this machine's own name.", remedy)
 

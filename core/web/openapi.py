@@ -1,5 +1,6 @@
-"""The OpenAPI description of `/api/`, derived from the operations' declarations."""
+"""The OpenAPI description of `/api/` and of the pages' JSON, derived from their declarations."""
 
+import re
 from functools import cache
 from pathlib import PurePath
 from typing import Any
@@ -10,6 +11,7 @@ from msgspec import Struct
 from core import __version__
 from core.operations.catalog import GROUPS
 from core.web.operations import Mounted, mounted
+from core.web.pages.catalog import PAGES, PageRoute
 
 
 class Error(Struct):
@@ -24,39 +26,60 @@ class Failure(Struct):
 
 @cache
 def openapi_document() -> dict[str, Any]:
-    listed = [(group, found) for group, names in GROUPS.items() for name in names if (found := mounted(name))]
+    routes = [_of_operation(group, found) for group, names in GROUPS.items() for found in map(mounted, names) if found]
+    routes += map(_of_page, PAGES)
     (failure, *results), schemas = msgspec.json.schema_components(
-        [Failure, *(found.result_type for _, found in listed)],
+        [Failure, *(route.result_type for route in routes)],
         schema_hook=_schema_of,
         ref_template="#/components/schemas/{name}",
     )
+    paths = {}
+    for route, result in zip(routes, results, strict=True):
+        responses = {"200": _response("The result.", result), "default": _response("A cause and a remedy.", failure)}
+        paths[route.path] = {"get": route.about | {"responses": responses}}
     return {
         "openapi": "3.1.0",
-        "info": {"title": "pathlore", "version": __version__, "description": "Each answers what `--json` prints."},
-        "paths": {
-            f"/api/{found.operation.name}": {"get": _described(group, found, result, failure)}
-            for (group, found), result in zip(listed, results, strict=True)
-        },
+        "info": {"title": "pathlore", "version": __version__, "description": "`/api/` answers what `--json` prints."},
+        "paths": paths,
         "components": {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
         "security": [{}, {"token": []}],
     }
 
 
-def _described(group: str, found: Mounted, result: dict[str, Any], failure: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "operationId": found.operation.name,
+class _Described(Struct):
+    path: str
+    result_type: Any
+    about: dict[str, Any]
+
+
+def _of_operation(group: str, found: Mounted) -> _Described:
+    operation = found.operation
+    about = {
+        "operationId": operation.name,
         "tags": [group],
-        "summary": found.operation.summary,
-        "description": found.operation.description,
+        "summary": operation.summary,
+        "description": operation.description,
         "parameters": [
             {"name": name, "in": "query", "required": p.required, "description": p.description, "schema": p.schema}
             for name, p in found.parameters.items()
         ],
-        "responses": {
-            "200": {"description": "The result.", "content": {"application/json": {"schema": result}}},
-            "default": {"description": "A cause and a remedy.", "content": {"application/json": {"schema": failure}}},
-        },
     }
+    return _Described(f"/api/{operation.name}", found.result_type, about)
+
+
+def _of_page(page: PageRoute) -> _Described:
+    path, text = page.path.replace(":path}", "}"), {"type": "string"}
+    parameters = [
+        *({"name": name, "in": "path", "required": True, "schema": text} for name in re.findall(r"\{(\w+)\}", path)),
+        {"name": "json", "in": "query", "required": True, "schema": {"const": "1"}},
+        *({"name": name, "in": "query", "required": False, "schema": text} for name in page.parameters),
+    ]
+    about = {"operationId": f"{page.name}-page", "tags": ["Pages"], "parameters": parameters}
+    return _Described(path, page.data_type, about)
+
+
+def _response(description: str, schema: dict[str, Any]) -> dict[str, Any]:
+    return {"description": description, "content": {"application/json": {"schema": schema}}}
 
 
 def _schema_of(kind: type) -> dict[str, Any]:

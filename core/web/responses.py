@@ -24,7 +24,7 @@ _STATUSES = {
     "no-knowledge": 404,
     "method-not-allowed": 405,
     "too-large": 413,
-    "internal-error": 500,
+    "bug": 500,
 }
 
 

@@ -12,9 +12,9 @@ import uvicorn
 from core.base.context import Context
 from core.base.errors import UserError
 from core.history.freshness import current_index
+from core.install.programs import own_program
 from core.web.app import build_app
 from core.web.guard import Tokens
-from core.web.service.plan import own_program
 
 
 def prepare_index(ctx: Context) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from msgspec import Struct, structs
 from starlette.datastructures import QueryParams
@@ -19,10 +19,14 @@ from core.history.scope import Scope
 from core.notes.store import open_store
 from core.operations.catalog import load_operation
 
+D = TypeVar("D", bound=Struct)
 
-class Page(Struct):
-    data: dict[str, Any]
-    """What `?json=1` answers, and the template's variables."""
+FILTERS = ("well", "exact", "agent", "since", "until")
+
+
+class Page(Struct, Generic[D]):
+    data: D
+    """What `?json=1` answers. Its fields are the template's variables."""
     extras: dict[str, Any] = {}
     """Further variables, which only lay the same facts out."""
     redirect: str | None = None
@@ -67,7 +71,7 @@ class Visit:
         return text
 
     def filters(self) -> dict[str, object]:
-        texts = {name: self.text(name) for name in ("well", "agent", "since", "until")}
+        texts = {name: self.text(name) for name in FILTERS}
         return {**texts, "exact": self.text("exact") in ("1", "true")}
 
     @cached_property

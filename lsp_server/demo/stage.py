@@ -33,7 +33,7 @@ class Stage:
             "CODEX_HOME": str(self.home / "codex"),
         }
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
-        self.environment = inherited | self.variables | {"HOME": str(self.home)}
+        self.environment = inherited | self.variables | {"HOME": str(self.home), "USERPROFILE": str(self.home)}
         self.home.mkdir(parents=True)
 
     def write(self, name: str, text: str) -> None:

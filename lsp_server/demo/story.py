@@ -1,12 +1,15 @@
 """What the demo does. Only its inputs are written here; all that it shows comes back from the server."""
 
 import json
+import os
 import shlex
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from textwrap import indent
 from typing import Any
+
+from msgspec import Struct
 
 from lsp_server.demo.past import SESSION, write_transcript
 from lsp_server.demo.stage import Editor, Stage
@@ -66,22 +69,40 @@ _LEARNED = {
 _TASK = "retry failed charges when the gateway is down"
 
 
-async def tell(folder: Path, say: Callable[[str], None]) -> dict[str, Any]:
+class Flagged(Struct):
+    code: str
+    file: str
+    line: int
+    message: str
+
+
+class Seen(Struct):
+    """`root` and `environment` open the project. The rest is what this story happens to show."""
+
+    root: Path
+    environment: dict[str, str]
+    why: list[str]
+    hovers: list[str]
+    turn: str
+    diagnostics: list[Flagged]
+    auto_crystallize: str
+    preflight: dict[str, Any]
+
+
+async def tell(folder: Path, say: Callable[[str], None]) -> Seen:
     stage = Stage(folder, say)
-    seen: dict[str, Any] = {"root": str(stage.root), "environment": stage.variables}
-    seen["why"] = _ask_why(stage)
+    why = _ask_why(stage)
     _write_notes(stage)
     async with stage.editor() as editor:
         for name in ("src/payments.py", "src/invoices.py", _PRACTICE_FILE):
             editor.open(name)
-        seen["hovers"] = [await _hover(stage, editor, line) for line in (1, 8)]
-        seen["turn"] = await _open_turn(stage, editor)
-        seen["diagnostics"] = await _diagnostics(stage, editor)
-        seen |= await _learn_and_recall(stage, editor)
-    say(f"\n# Try it yourself\n\ncd {shlex.quote(str(stage.root))}")
-    say("export " + " ".join(f"{name}={shlex.quote(value)}" for name, value in stage.variables.items()))
-    say("nvim src/payments.py  # or `code .`; the README shows how to add pathlore to an editor")
-    return seen
+        hovers = [await _hover(stage, editor, line) for line in (1, 8)]
+        turn = await _open_turn(stage, editor)
+        diagnostics = await _diagnostics(stage, editor)
+        recorded = await _learn(stage, editor)
+        recalled: dict[str, Any] = await _recall(stage, editor)
+    _invite(stage)
+    return Seen(stage.root, stage.variables, why, hovers, turn, diagnostics, recorded, recalled)
 
 
 def _ask_why(stage: Stage) -> list[str]:
@@ -125,30 +146,41 @@ async def _open_turn(stage: Stage, editor: Editor) -> str:
     return page
 
 
-async def _diagnostics(stage: Stage, editor: Editor) -> list[dict[str, Any]]:
+async def _diagnostics(stage: Stage, editor: Editor) -> list[Flagged]:
     stage.say("\n# Diagnostics, after typing over `key=order.id` without saving\n")
     editor.type_over("src/payments.py", "key=order.id", "key=uuid4()")
     seen = []
     for code in ("changed", "stale", "orphan", "temporary-evidence", "missing-evidence"):
         file, diagnostic = await editor.diagnostic(code)
-        seen.append(
-            {"code": code, "file": file, "line": diagnostic.range.start.line + 1, "message": diagnostic.message}
-        )
-        stage.say("{code} at {file}:{line}\n    {message}".format(**seen[-1]))
+        line = diagnostic.range.start.line + 1
+        seen.append(Flagged(code, file, line, diagnostic.message))
+        stage.say(f"{code} at {file}:{line}\n    {diagnostic.message}")
     return seen
 
 
-async def _learn_and_recall(stage: Stage, editor: Editor) -> dict[str, Any]:
+async def _learn(stage: Stage, editor: Editor) -> str:
     learned = await editor.command("crystallize", _LEARNED)
     stage.say(f"\n# Command pathlore.crystallize\n\n{learned['mode']}: wrote {learned['record_id']}")
     stage.say("\n# The session is recorded, and its claim to follow two practices is checked against its edits\n")
     claims = ("--adopted", "practice-idempotent-retries", "--adopted", "practice-exports")
     recorded = stage.pathlore("auto-crystallize", "--session", SESSION[:8], *claims)
     stage.say(recorded)
-    recalled = await editor.command("preflight", {"task": _TASK})
+    return recorded
+
+
+async def _recall(stage: Stage, editor: Editor) -> dict[str, Any]:
+    recalled: dict[str, Any] = await editor.command("preflight", {"task": _TASK})
     stage.say(f'\n# Command pathlore.preflight, for "{_TASK}"\n\n{recalled["mode"]}')
     for item in recalled["items"]:
         stage.say(f"    {item['kind']} ({item['status']}): {item['title']}")
         if item["kind"] == "session":
             stage.say(f"        {item['summary']}")
-    return {"crystallize": learned, "auto_crystallize": recorded, "preflight": recalled}
+    return recalled
+
+
+def _invite(stage: Stage) -> None:
+    """For PowerShell on Windows, and for a POSIX shell elsewhere."""
+    stage.say(f"\n# Try it yourself\n\ncd {shlex.quote(str(stage.root))}")
+    for name, value in stage.variables.items():
+        stage.say(f"{'$env:' if os.name == 'nt' else 'export '}{name}={shlex.quote(value)}")
+    stage.say("nvim src/payments.py  # or `code .`; the README shows how to add pathlore to an editor")

@@ -16,3 +16,4 @@ async def start(project):
     yield start_editor
     for editor in editors:
         await editor.stop()
+    assert [told.message for editor in editors for told in editor.client.messages if "has a bug" in told.message] == []

@@ -2,12 +2,20 @@
 
 import ast
 import asyncio
+import re
 
 from lsprotocol import types
+from markdown_it import MarkdownIt
 from pytest_lsp import client_capabilities, make_test_lsp_client
 
 from lsp_server.uris import path_of
 from tests.support import PATHLORE
+
+
+def links_in(markdown):
+    parser = MarkdownIt()
+    parser.validateLink = lambda url: True
+    return re.findall(r'<(?:a href|img src)=["]?([^" ]*)', parser.render(markdown))
 
 
 class Editor:
@@ -46,6 +54,9 @@ class Editor:
         item = types.TextDocumentItem(uri=self.uri(name), language_id="", version=1, text=text)
         self.client.text_document_did_open(types.DidOpenTextDocumentParams(text_document=item))
 
+    def close(self, name):
+        self.client.text_document_did_close(types.DidCloseTextDocumentParams(text_document=self.document(name)))
+
     def type(self, name, text):
         self.client.text_document_did_change(
             types.DidChangeTextDocumentParams(
@@ -64,6 +75,11 @@ class Editor:
         params = types.HoverParams(text_document=self.document(name), position=position)
         hover = await self.client.text_document_hover_async(params)
         return hover and hover.contents.value
+
+    async def ask(self, question, name, line, column):
+        """For `definition` or `completion`."""
+        params = {"textDocument": {"uri": self.uri(name)}, "position": {"line": line - 1, "character": column}}
+        return await self.request(f"textDocument/{question}", **params)
 
     async def command(self, name, /, **arguments):
         params = types.ExecuteCommandParams(command=f"pathlore.{name}", arguments=[arguments])

@@ -1,8 +1,7 @@
-"""What the server offers to an editor that has no plugin, and the two requests that plugins use."""
+"""What the server offers to an editor that has no plugin, and the requests that plugins use."""
 
 import asyncio
 import json
-import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -10,11 +9,10 @@ from urllib.parse import unquote
 
 import pytest
 from lsprotocol import types
-from markdown_it import MarkdownIt
 from pygls.exceptions import JsonRpcException
 
 from tests.editors.shop import CODE, FILE, furnish, record_session
-from tests.lsp.editor import Editor
+from tests.lsp.editor import Editor, links_in
 
 LINKS = [
     "[a](command:pathlore.verify)",
@@ -35,12 +33,6 @@ LINKS = [
 @pytest.fixture(autouse=True)
 def files(project):
     project.write({FILE: CODE})
-
-
-def links_in(markdown):
-    parser = MarkdownIt()
-    parser.validateLink = lambda url: True
-    return re.findall(r'<(?:a href|img src)="([^"]*)"', parser.render(markdown))
 
 
 def configure(editor, **settings):
@@ -85,7 +77,7 @@ async def test_severities_apply_live_to_open_and_unopened_files(project, start, 
     await editor.diagnostics(node)
     await editor.until(lambda: editor.client.diagnostics[editor.uri("src/发票.py")][0].severity == 1)
     configure(editor, diagnostic_severity={"stale": "loud"})
-    await editor.until(lambda: any("loud" in message.message for message in editor.client.messages))
+    await editor.told("loud")
 
 
 def test_severities_can_be_set_by_a_variable(project, monkeypatch):
@@ -127,7 +119,7 @@ async def test_a_draft_that_cannot_be_stored_says_where_its_text_is(project, sta
     for each, cause in ((editor, "no longer in"), (later, "restarted")):
         each.open(draft)
         each.save(draft, "precious")
-        await each.until(lambda e=each, c=cause: any(c in m.message and draft in m.message for m in e.client.messages))
+        await each.told(cause, draft)
 
 
 async def test_offers_wait_to_be_asked_for(start):
@@ -200,7 +192,7 @@ async def test_the_overview_covers_files_that_are_not_open(project, start, home)
     project.write({FILE: CODE.replace("order.total", "order.net")})
     editor = await start()
     await editor.diagnostics(".notra/practices/practice-exports.md", "temporary-evidence")
-    (overview,) = await editor.client.protocol.send_request_async("pathlore/overview", {})
+    (overview,) = await editor.request("pathlore/overview")
     codes = sorted(item["code"] for item in overview["attention"])
     assert codes == sorted(finding["code"] for finding in project.call("check")["findings"])
     assert {"changed", "orphan", "stale", "temporary-evidence"} <= set(codes)

@@ -1,6 +1,7 @@
 import json
 import re
 from typing import Annotated
+from urllib.parse import urlencode
 
 import pytest
 from msgspec import Struct
@@ -10,12 +11,14 @@ from core.mcp.tools import TOOLS
 from core.operations.catalog import NAMES, load_operation
 from core.operations.declare import Arguments, operation, option, positional
 from core.web import operations, visit
+from core.web.pages.catalog import PAGES
 from tests.web.explorer import BASIC
 
 REQUIRED = {"session": BASIC, "query": "retry", "task": "export invoices", "target": "b92ed7d", "page": "guide.md"}
+REQUIRED |= {"json": "1", "well": "code/demo", "reference": "b92ed7d"}
 
 
-def test_every_read_operation_is_described_and_answers_as_described(sample, site, monkeypatch):
+def test_every_read_operation_and_page_is_described_and_answers_as_described(sample, site, monkeypatch):
     sample.write({"guide.md": "# Guide\n"})
     sample.commit()
     monkeypatch.setenv("PATHLORE_DOCS_FOLDERS", str(sample.root.parent))
@@ -23,12 +26,16 @@ def test_every_read_operation_is_described_and_answers_as_described(sample, site
     document = site.request("/openapi.json").data
     schemas = document["components"]["schemas"]
     reading = {name for name in NAMES if load_operation(name).effect == "read"}
-    assert set(document["paths"]) == {f"/api/{name}" for name in reading - {"doctor"}}
+    pages = {page.path.replace(":path", "") for page in PAGES}
+    assert set(document["paths"]) == pages | {f"/api/{name}" for name in reading - {"doctor"}}
     assert set(re.findall(r'"#/components/schemas/(.+?)"', json.dumps(document))) <= set(schemas)
     for path, methods in document["paths"].items():
-        needed = [f"{p['name']}={REQUIRED[p['name']]}" for p in methods["get"]["parameters"] if p["required"]]
+        needed = {p["name"]: REQUIRED[p["name"]] for p in methods["get"]["parameters"] if p["required"]}
         reference = methods["get"]["responses"]["200"]["content"]["application/json"]["schema"]["$ref"]
-        schema, answer = schemas[reference.rpartition("/")[2]], site.json(f"{path}?{'&'.join(needed)}")
+        schema, answer = (
+            schemas[reference.rpartition("/")[2]],
+            site.json(f"{path.format(**needed)}?{urlencode(needed)}"),
+        )
         assert set(schema["required"]) <= set(answer) <= set(schema["properties"]), path
     assert sample.git("status", "--porcelain", "--ignored") == ""
 

@@ -49,7 +49,7 @@ def test_the_commands(project):
     assert "not installed" in project.run("server", "status").stdout
     assert "server up" in project.run("server", "restart", code=1).stderr
     url = project.json("server", "up", "--port", "0", "--sync-every", "0")["url"]
-    assert url in project.run("server", "status").stdout and url in project.json("server", "logs")["lines"][0]
+    assert url in project.run("server", "status").stdout and url in project.json("server", "logs")["log"][0]
     assert project.json("server", "down")["installed"] is False
 
 

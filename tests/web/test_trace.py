@@ -68,7 +68,7 @@ def test_an_edit_is_a_diff_and_secrets_are_redacted(home, site):
     call = items_of(site.json(f"/session/{session.id}"))[1]
     assert call["subject"] == "a.py"
     assert call["diffs"] == [
-        {"path": "/work/shop/a.py", "lines": [" a", "---b", "+@d", "+", " c"], "added": 2, "removed": 1}
+        {"path": "/work/shop/a.py", "rows": [" a", "---b", "+@d", "+", " c"], "added": 2, "removed": 1}
     ]
     assert key not in site.html(f"/session/{session.id}")
 

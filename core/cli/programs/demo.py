@@ -4,6 +4,7 @@ import click
 
 from core.cli.derive import json_option, wants_json
 from core.cli.draw import print_json
+from core.operations.declare import to_json
 
 
 @click.command()
@@ -13,6 +14,10 @@ def demo(ctx: click.Context, as_json: bool) -> None:
     """Show the chain from code to notes, practices and conversations, on a scratch project with a scratch home.
 
     It starts the real language server, and touches none of your own notes.
+
+    \b
+    Examples:
+      pathlore demo
     """
     import asyncio
     import tempfile
@@ -25,4 +30,4 @@ def demo(ctx: click.Context, as_json: bool) -> None:
 
     seen = asyncio.run(tell(Path(tempfile.mkdtemp(prefix="pathlore-demo-")).resolve(), say))
     if wants_json(ctx):
-        print_json(seen)
+        print_json(to_json(seen))

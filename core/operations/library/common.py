@@ -28,7 +28,7 @@ _RELATIVE_PATH = re.compile(r"~|\.\.?(?:[/\\]|$)")
 
 class ShowArgs(Arguments):
     page: Annotated[str, positional("Its name from `search` or `list`, an ending that no other page has, or ./FILE.")]
-    lines: Annotated[str | None, option("Only these lines.", "A-B")] = None
+    lines: Annotated[str | None, option("Only these lines.", "A-B", "-l")] = None
 
 
 class Shown(Page):

@@ -10,7 +10,7 @@ from core.operations.output import Block
 
 
 class Args(SearchArgs):
-    repo: Annotated[str | None, option("Only this repository; `.` is the one around the working folder.")] = None
+    repo: Annotated[str | None, option("Only this repository; `.` is the one you are in.", "REPO")] = None
     own: Own = False
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Annotated
 
 from msgspec import Struct
@@ -12,6 +12,7 @@ from core.base.context import Context
 from core.base.errors import UsageError
 from core.base.query import parse_query
 from core.base.snippets import highlighter, snippet
+from core.base.text import count
 from core.library.collection import Collection
 from core.library.indexer import Changes
 from core.library.markdown import Section, outline
@@ -42,6 +43,8 @@ class PageHit(Page):
 
 class FoundPages(Struct):
     hits: list[PageHit]
+    total: int
+    """Of matching pages, before the limit."""
     warnings: list[str]
 
 
@@ -56,8 +59,9 @@ def search_pages(
 
     def search(pages: Pages, changes: Changes) -> FoundPages:
         chosen, pattern = pages.repositories(repository, own=own), highlighter(clauses)
-        matches = islice(pages.ranked(wanted, required, chosen), args.limit) if clauses else ()
-        return FoundPages([_hit(*pages.read(match.id), match, pattern) for match in matches], changes.warnings)
+        matches = list(pages.ranked(wanted, required, chosen)) if clauses else []
+        hits = [_hit(*pages.read(match.id), match, pattern) for match in matches[: args.limit]]
+        return FoundPages(hits, len(matches), changes.warnings)
 
     return collection.use(ctx, search)
 
@@ -77,6 +81,8 @@ def show_hits(result: FoundPages, family: str) -> Iterator[Block]:
         pieces = (hit.snippet[start:end] for start, end in pairwise(cuts))
         yield "  ", *(Styled(piece, "yellow") if number % 2 else piece for number, piece in enumerate(pieces))
         yield ""
+    if more := result.total - len(result.hits):
+        yield Styled(f"…and {count(more, 'more page')}; --limit shows them.", "dim")
     if result.hits:
         yield Styled(f"`pathlore {family} show PAGE` prints a whole page.", "dim")
     else:

@@ -23,6 +23,7 @@ class Result(Struct):
     root: Path
     commit: str | None
     changes: list[ChangedFile]
+    dry_run: bool
 
 
 def show(result: Result, args: Args) -> Iterator[Block]:
@@ -45,6 +46,6 @@ def wiki_commit(ctx: Context, args: Args) -> Result:
     if not args.allow_secrets:
         refuse_secrets(root, changes)
     if args.dry_run or not changes:
-        return Result(root, None, changes)
+        return Result(root, None, changes, args.dry_run)
     commit = commit_all(root, args.message.strip() or describe_changes(changes))
-    return Result(root, commit, changes if commit else [])
+    return Result(root, commit, changes if commit else [], dry_run=False)

@@ -4,9 +4,12 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import Struct
+
 from core.base.errors import UserError
 from core.base.project import find_project
 from core.history.freshness import current_index
+from core.history.index import outlasts_damage
 from core.history.reports.overview import list_wells
 from core.history.scope import Scope
 from core.history.sessions import find_session
@@ -21,7 +24,15 @@ _TRAILER = re.compile(r"(?:Claude-Session:\s*)?(?:https?:/+claude\.ai/code/)?(?:
 _SHORTEST_SESSION_ID = 8
 
 
-def commit(visit: Visit) -> Page:
+class CommitPage(Struct):
+    reference: str
+    session: str | None
+    """None when there are several."""
+    origins: list[Origin]
+
+
+@outlasts_damage
+def commit(visit: Visit) -> Page[CommitPage]:
     text = visit.path["reference"].strip().rstrip("/")
     reference = commit_reference(text)
     origins = visit.call_in_project("why", target=reference).origins if reference else []
@@ -30,7 +41,7 @@ def commit(visit: Visit) -> Page:
     sessions = list(dict.fromkeys(origin.session for origin in origins)) or [_session_named(visit, text)]
     session = sessions[0] if len(sessions) == 1 else None
     redirect = session and session_url(session, origins[0].turn if origins else None)
-    return Page({"reference": text, "session": session, "origins": origins}, redirect=redirect)
+    return Page(CommitPage(text, session, origins), redirect=redirect)
 
 
 def commit_reference(text: str) -> str | None:

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from msgspec import structs
+from msgspec import Struct
 
 from core.html.graph import graph_view
-from core.knowledge.graph import Graph
+from core.knowledge.graph import Edge, Graph
 from core.knowledge.node import is_initialized
 from core.knowledge.store import load_knowledge
 from core.recall.card import Citation
@@ -15,15 +15,22 @@ from core.web.visit import Page, Visit
 from core.web.wording import session_url
 
 
-def graph(visit: Visit) -> Page:
+class GraphPage(Struct):
+    project: Path
+    projects: list[Path]
+    nodes: list[dict[str, Any]]
+    edges: list[Edge]
+    warnings: list[str]
+
+
+def graph(visit: Visit) -> Page[GraphPage]:
     project = visit.project
-    data: dict[str, Any] = {"project": project.root, "projects": visit.known_projects}
     if not is_initialized(project.knowledge_folder):
-        return Page(data | {"nodes": [], "edges": [], "warnings": []}, {"view": None})
+        return Page(GraphPage(project.root, visit.known_projects, [], [], []), {"view": None})
     result: Graph = visit.call_in_project("graph", around=visit.text("around"))
     knowledge = load_knowledge(visit.ctx, project, refresh=False)
-    data |= {field.name: getattr(result, field.name) for field in structs.fields(Graph)}
-    data["warnings"] = [f".notra/{problem.file} is left out: {problem.message}" for problem in knowledge.problems]
+    warnings = [f".notra/{problem.file} is left out: {problem.message}" for problem in knowledge.problems]
+    data = GraphPage(project.root, visit.known_projects, result.nodes, result.edges, warnings)
     view = graph_view(project.knowledge_folder, result, knowledge)
     made = [
         Citation(n.id, n.type, n.title, n.maturity, Path(n.file), session=n.agent_session, created_at=n.created_at)

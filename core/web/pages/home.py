@@ -1,19 +1,44 @@
 """`/`: what is going on, and what needs attention."""
 
-from datetime import timedelta
+from datetime import date, timedelta
+from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from core.base.errors import UserError
+from core.base.findings import Finding
+from core.history.reports.overview import Well
+from core.history.reports.roster import LiveAgent
+from core.history.reports.usage import Usage
+from core.history.sessions import Session
 from core.knowledge.summary import project_summary
 from core.web.charts import day_chart
 from core.web.visit import Page, Visit
 
+_SESSIONS_SHOWN = 10
+_WELLS_SHOWN = 6
 
-def home(visit: Visit) -> Page:
+
+class HomePage(Struct):
+    project: Path
+    sessions: list[Session]
+    total_sessions: int
+    wells: list[Well]
+    total_wells: int
+    agents: list[LiveAgent]
+    week_start: date
+    week: Usage | None
+    findings: list[Finding]
+    promotion_candidates: list[str]
+    cold_storage_candidates: list[str]
+    warnings: list[str]
+
+
+def home(visit: Visit) -> Page[HomePage]:
     today = visit.ctx.now().astimezone().date()
     monday = today - timedelta(today.weekday())
     project = visit.project
-    data: dict[str, Any] = {"project": project.root, "week_start": monday}
     warnings: list[str] = []
 
     def part(name: str, **arguments: object) -> Any:
@@ -26,20 +51,22 @@ def home(visit: Visit) -> Page:
         warnings.extend(getattr(result, "warnings", ()))
         return result
 
-    sessions, wells, agents = part("sessions", limit=10), part("wells"), part("agents")
+    sessions, wells, agents = part("sessions", limit=_SESSIONS_SHOWN), part("wells"), part("agents")
     week, check = part("usage", since=str(monday)), part("check")
     knowledge = project_summary(visit.ctx, project)
-    data |= {
-        "sessions": sessions.sessions if sessions else [],
-        "total_sessions": sessions.total if sessions else 0,
-        "wells": wells.wells[:6] if wells else [],
-        "total_wells": len(wells.wells) if wells else 0,
-        "agents": agents.agents if agents else [],
-        "week": week,
-        "findings": check.findings if check else [],
-        "promotion_candidates": knowledge.promotion_candidates,
-        "cold_storage_candidates": knowledge.cold_storage_candidates,
-        "warnings": list(dict.fromkeys(warnings)),
-    }
+    data = HomePage(
+        project=project.root,
+        sessions=sessions.sessions if sessions else [],
+        total_sessions=sessions.total if sessions else 0,
+        wells=wells.wells[:_WELLS_SHOWN] if wells else [],
+        total_wells=len(wells.wells) if wells else 0,
+        agents=agents.agents if agents else [],
+        week_start=monday,
+        week=week,
+        findings=check.findings if check else [],
+        promotion_candidates=knowledge.promotion_candidates,
+        cold_storage_candidates=knowledge.cold_storage_candidates,
+        warnings=list(dict.fromkeys(warnings)),
+    )
     chart = day_chart(week.rows if week else [], "cost", monday, monday + timedelta(6))
     return Page(data, {"chart": chart})

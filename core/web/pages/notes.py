@@ -14,6 +14,16 @@ STATUSES = ("all", "ok", "changed", "orphan", "stale")
 PATHS_PER_PAGE = 300
 
 
+class NotesPage(Struct):
+    project: Path
+    projects: list[Path]
+    status: str
+    counts: dict[str, int]
+    """Of notes, by status."""
+    entries: list[Entry]
+    paging: Paging
+
+
 class Branch(Struct):
     name: str
     entry: Entry | None = None
@@ -23,7 +33,7 @@ class Branch(Struct):
     """Those that no folder above it on the page shows already."""
 
 
-def notes(visit: Visit) -> Page:
+def notes(visit: Visit) -> Page[NotesPage]:
     status, root, now = visit.choice("status", *STATUSES), visit.project.root, visit.ctx.now()
     entries: list[Entry] = visit.call_in_project("find", text=visit.text("q"), tags=visit.text("tags")).entries
 
@@ -45,8 +55,8 @@ def notes(visit: Visit) -> Page:
     for entry in shown:
         entry.notes = with_turns(visit.ctx, entry.notes)
     counts = {name: sum(len(entry.notes) or 1 for entry in found) for name, found in by_status.items()}
-    data = {"project": root, "projects": visit.known_projects, "status": status, "counts": counts, "entries": shown}
-    return Page(data | {"paging": paging}, {"tree": _tree(shown, root), "statuses": statuses})
+    data = NotesPage(root, visit.known_projects, status, counts, shown, paging)
+    return Page(data, {"tree": _tree(shown, root), "statuses": statuses})
 
 
 def _tree(entries: list[Entry], root: Path) -> list[Branch]:

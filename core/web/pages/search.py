@@ -12,7 +12,11 @@ HITS = 50
 MOST_HITS = 1000
 
 
-def search(visit: Visit) -> Page:
+class SearchPage(Found, kw_only=True):
+    query: str | None
+
+
+def search(visit: Visit) -> Page[SearchPage]:
     text, limit = visit.text("q") or visit.text("query"), min(visit.number("limit") or HITS, MOST_HITS)
     found = Found([])
     if text:
@@ -21,8 +25,9 @@ def search(visit: Visit) -> Page:
             "search", query=text, lane=lanes, session=visit.text("session"), limit=limit, **visit.filters()
         )
     extras = {
-        "groups": [list(hits) for _, hits in groupby(found.hits, lambda hit: hit.session or hit.path)],
+        "q": text,
+        "groups": [list(hits) for _, hits in groupby(found.hits, lambda hit: hit.session or hit.file)],
         "next_limit": min(limit * 3, MOST_HITS) if len(found.hits) == limit < MOST_HITS else None,
         "reference": commit_reference(text or ""),
     }
-    return Page({"q": text, **structs.asdict(found)}, extras)
+    return Page(SearchPage(**structs.asdict(found), query=text), extras)

@@ -2,27 +2,26 @@
 
 from typing import get_args
 
-from core.history.reports.usage import Grouping
+from msgspec import structs
+
+from core.history.reports.usage import Grouping, Row, Usage
 from core.web.charts import day_chart, ranking_chart
 from core.web.visit import Page, Visit
 
 
-def usage(visit: Visit) -> Page:
+class UsagePage(Usage, kw_only=True):
+    days: list[Row]
+    models: list[Row]
+    wells: list[Row]
+
+
+def usage(visit: Visit) -> Page[UsagePage]:
     by, filters = visit.choice("by", *get_args(Grouping)), visit.filters()
     groupings = dict.fromkeys(("day", "model", "well", by))
     results = {grouping: visit.call("usage", by=grouping, **filters) for grouping in groupings}
     days, models, wells, table = (results[grouping] for grouping in ("day", "model", "well", by))
     measure = visit.choice("measure", *(("cost", "tokens") if table.totals.cost_usd else ("tokens", "cost")))
-    data = {
-        "by": by,
-        "rows": table.rows,
-        "totals": table.totals,
-        "days": days.rows,
-        "models": models.rows,
-        "wells": wells.rows,
-        "prices_date": table.prices_date,
-        "warnings": table.warnings,
-    }
+    data = UsagePage(**structs.asdict(table), days=days.rows, models=models.rows, wells=wells.rows)
     charts = {
         "day": day_chart(days.rows, measure),
         "model": ranking_chart(models.rows, measure),

@@ -1,45 +1,68 @@
 """`/wells`, `/well/PATH` and `/sessions`: lists of where agents worked, and of what they did there."""
 
-from typing import Any
+from pathlib import Path
+
+from msgspec import Struct, structs
 
 from core.base.errors import UserError
 from core.history.reports.overview import Well
+from core.history.reports.usage import Usage
+from core.history.sessions import Session
 from core.web.charts import day_chart
 from core.web.visit import Page, Paging, Visit
 
 SESSIONS_PER_PAGE = 50
 
 
-def wells(visit: Visit) -> Page:
+class WellsPage(Struct):
+    wells: list[Well]
+    warnings: list[str]
+
+
+class SessionsPage(Struct):
+    sessions: list[Session]
+    total: int
+    paging: Paging
+    warnings: list[str]
+
+
+class WellPage(SessionsPage):
+    well: Well
+    usage: Usage
+    project: Path | None
+    """Set if the explorer has its notes and graph."""
+
+
+def wells(visit: Visit) -> Page[WellsPage]:
     result = visit.call("wells", **visit.filters())
-    return Page({"wells": result.wells, "warnings": result.warnings})
+    return Page(WellsPage(result.wells, result.warnings))
 
 
-def well(visit: Visit) -> Page:
-    if not visit.path["well"]:
-        return Page(wells(visit).data, redirect="/wells")
+def well(visit: Visit) -> Page[WellPage]:
     found = _find_well(visit.call("wells").wells, visit.path["well"])
     filters = visit.filters() | {"well": found.path, "exact": True}
     usage = visit.call("usage", **filters)
     project = next((root for root in visit.known_projects if str(root) == (found.project or found.path)), None)
-    data = {"well": found, "usage": usage, "project": project} | _session_list(visit, filters)
+    data = WellPage(**structs.asdict(_session_list(visit, filters)), well=found, usage=usage, project=project)
     return Page(data, {"chart": day_chart(usage.rows, "cost" if usage.totals.cost_usd else "tokens")})
 
 
-def sessions(visit: Visit) -> Page:
+def sessions(visit: Visit) -> Page[SessionsPage]:
     return Page(_session_list(visit, visit.filters()))
 
 
-def _session_list(visit: Visit, filters: dict[str, Any]) -> dict[str, Any]:
+def _session_list(visit: Visit, filters: dict[str, object]) -> SessionsPage:
     wanted = max(visit.number("page") or 1, 1)
     result = visit.call("sessions", limit=min(wanted * SESSIONS_PER_PAGE, 1_000_000), **filters)
     paging = Paging.of(wanted, result.total, SESSIONS_PER_PAGE)
     shown = result.sessions[(paging.page - 1) * SESSIONS_PER_PAGE :]
-    return {"sessions": shown, "total": result.total, "paging": paging, "warnings": result.warnings}
+    return SessionsPage(shown, result.total, paging, result.warnings)
 
 
 def _find_well(known: list[Well], text: str) -> Well:
     """By its whole path, or by an ending that only one has."""
+    if not text:
+        raise UserError("no-such-well", "The address names no well.", "/wells lists them all.")
     exact = [well for well in known if well.path in (text, f"/{text}")]
     ending = f"/{text.strip('/')}"
     matches = exact or [well for well in known if well.path.replace("\\", "/").endswith(ending)]

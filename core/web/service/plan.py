@@ -1,10 +1,7 @@
 """What a service runs, whichever manager runs it."""
 
 import os
-import shutil
 import subprocess
-import sys
-import sysconfig
 from pathlib import Path
 from typing import Protocol
 
@@ -12,6 +9,7 @@ from msgspec import Struct
 
 from core.base.context import Context
 from core.base.errors import UserError
+from core.install.programs import own_program
 
 _KEPT_VARIABLES = ("PATH", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME")
 _PATH_VARIABLES = ("PATHLORE_HOME", "PATHLORE_DB", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
@@ -53,14 +51,6 @@ def make_plan(ctx: Context, host: str, port: int, sync_minutes: int) -> Plan:
 
 def log_file(ctx: Context) -> Path:
     return ctx.home.data / "server" / "server.log"
-
-
-def own_program() -> str:
-    """The script, never `python -m core`, which would import a project's own `core` package."""
-    folders = (os.path.dirname(sys.argv[0]), sysconfig.get_path("scripts"), os.environ.get("PATH", ""))
-    if found := shutil.which("pathlore", path=os.pathsep.join(filter(None, folders))):
-        return os.path.abspath(found)
-    raise UserError("no-program", "The `pathlore` script was not found.", "Install pathlore, then run it by that name.")
 
 
 def ask(*command: str, required: bool = True) -> str | None:

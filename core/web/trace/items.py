@@ -23,7 +23,7 @@ _LONGEST_COMPARED = 2000
 
 class Diff(Struct):
     path: str
-    lines: list[str]
+    rows: list[str]
     """Each starts with `+`, `-`, a space, or `@` where lines are skipped."""
     added: int
     removed: int
@@ -98,6 +98,6 @@ def _shorten(item: Item) -> None:
         item.output = item.output and shortened(item.output)
         room = SHOWN_DIFF_LINES
         for diff in item.diffs:
-            item.cut |= len(diff.lines) > room
-            diff.lines = [shortened(line, 500) for line in diff.lines[:room]]
-            room -= len(diff.lines)
+            item.cut |= len(diff.rows) > room
+            diff.rows = [shortened(line, 500) for line in diff.rows[:room]]
+            room -= len(diff.rows)

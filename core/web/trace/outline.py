@@ -5,48 +5,24 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from itertools import groupby
 
-from msgspec import Struct
+from msgspec import structs
 
-from core.history.events import Request
 from core.history.index import Index
-from core.history.sessions import Turns, file_requests
+from core.history.sessions import EventRow, Turns, session_rows
 
 ROWS_PER_PAGE = 150
 
-_FILES = """SELECT id FROM files WHERE session = ? AND kind = 'transcript'
-    ORDER BY subagent NOT NULL, created, ended, size, name"""
-_EVENTS = "SELECT id, type, line, time, key, subagent FROM events WHERE file = ? AND NOT copy ORDER BY id"
 
-
-class Row(Struct, gc=False):
-    id: int
-    type: str
-    line: int
-    time: int
-    key: int
-    subagent: str | None
-    turn: int = 0
+class Row(EventRow, gc=False):
     result: "Row | None" = None
     """A tool call's, which is shown with it."""
 
 
 class Outline:
     def __init__(self, index: Index, session: str) -> None:
-        self.session = session
-        self.requests: list[Request] = []
-        turns, rows = Turns(index, session), list[Row]()
-        for file in index.column(_FILES, session):
-            own = [Row(*columns) for columns in index.db.execute(_EVENTS, (file,))]
-            lines = [row.line for row in own]
-            for row in own:
-                row.turn = turns.of(file, row.id, row.time)
-            for request in file_requests(index, file, session):
-                before = bisect_left(lines, request.line)
-                request.turn = turns.of(file, own[before - 1].id if before else 0, request.time)
-                self.requests.append(request)
-            rows += own
-        self.prompts = turns.prompts
-        self.rows = _in_reading_order(_with_results(rows))
+        rows, self.requests = session_rows(index, session)
+        self.prompts = Turns(index, session).prompts
+        self.rows = _in_reading_order(_with_results([Row(*structs.astuple(row)) for row in rows]))
         self._starts = _page_starts(index, self.rows)
 
     @property

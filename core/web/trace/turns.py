@@ -20,8 +20,8 @@ class Step(Struct):
 
     items: list[Item]
     model: str | None
-    input: int
-    """With what was written to the cache and read from it."""
+    prompt_size: int
+    """The input, with what was written to the cache and read from it."""
     output: int
     cost_usd: float | None
 

@@ -1,0 +1,39 @@
+"""Every page: its address, what makes it, and the parameters that it reads."""
+
+from collections.abc import Callable
+from typing import Any, get_args, get_type_hints
+
+from msgspec import Struct
+
+from core.web.pages import commit, graph, home, notes, search, session, usage, wells
+from core.web.visit import FILTERS, Page, Visit
+
+
+class PageRoute(Struct):
+    path: str
+    make: Callable[[Visit], Page[Any]]
+    parameters: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        """Its template has this name too."""
+        return self.make.__name__
+
+    @property
+    def data_type(self) -> Any:
+        """Of what `?json=1` answers."""
+        return get_args(get_type_hints(self.make)["return"])[0]
+
+
+PAGES = (
+    PageRoute("/", home.home, ("project",)),
+    PageRoute("/usage", usage.usage, (*FILTERS, "by", "measure")),
+    PageRoute("/sessions", wells.sessions, (*FILTERS, "page")),
+    PageRoute("/wells", wells.wells, FILTERS),
+    PageRoute("/well/{well:path}", wells.well, ("agent", "since", "until", "page")),
+    PageRoute("/session/{session:path}", session.session, ("page", "turn", "line", "subagent")),
+    PageRoute("/search", search.search, ("q", *FILTERS, "lane", "session", "limit")),
+    PageRoute("/s/{reference:path}", commit.commit, ("project",)),
+    PageRoute("/notes", notes.notes, ("project", "status", "q", "tags", "page")),
+    PageRoute("/graph", graph.graph, ("project", "around")),
+)
