@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-import threading
+from _thread import _local  # `threading` would cost a hook 1 ms.
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
@@ -30,7 +30,6 @@ MIGRATIONS = (
     """,
 )
 
-_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _WRITES = "SELECT identity, writes FROM state"
 
 
@@ -42,14 +41,14 @@ class Database:
         self.file = file
         self.backups = Backups(file)
         self._check_rows = check_rows
-        self._local = threading.local()
+        self._local = _local()
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
         with self._explaining():
             try:
                 connection = self._connection(create=False)
             except sqlite3.OperationalError as error:
-                if _code(error) not in _NO_ROOM:
+                if not getattr(error, "sqlite_errorname", "").startswith("SQLITE_IOERR_SHM"):
                     raise
                 yield from self._rows_on_a_full_disk(sql, parameters)
             else:
@@ -174,7 +173,7 @@ class Database:
             return connection.execute(sql, parameters).fetchall() if found else []
 
     def _reading(self, options: str) -> closing[sqlite3.Connection]:
-        return closing(sqlite3.connect(f"{self.file.as_uri()}?{options}", BUSY_SECONDS, uri=True))
+        return closing(sqlite3.connect(f"{self.file.as_uri()}?{options}", timeout=BUSY_SECONDS, uri=True))
 
     def _close(self) -> None:
         if connection := vars(self._local).get("connection"):
@@ -209,18 +208,13 @@ class Database:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            cause, code = f"{self.file}: {error}.", _code(error)
+            cause, code = f"{self.file}: {error}.", getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
                 remedy = "Fix its permissions, or set PATHLORE_HOME to a folder you can write."
                 raise UserError("no-permission", cause, remedy) from error
-            if code in _NO_ROOM:
+            if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 raise UserError("disk-full", cause, "Check the disk and its free space, then retry.") from error
             if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
                 remedy = "Another program is writing to it. Retry when it has finished."
                 raise UserError("store-busy", cause, remedy) from error
             raise self.damaged(error) from error
-
-
-def _code(error: sqlite3.DatabaseError) -> int:
-    """Without the extended part. 0 for an error that Python's module raised itself."""
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF

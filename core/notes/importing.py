@@ -18,6 +18,7 @@ from core.notes.note import (
     MAX_LIST_LENGTH,
     MAX_PATH_LENGTH,
     Note,
+    as_on_disk,
     check_length,
     check_limits,
     clean_text,
@@ -119,7 +120,7 @@ def _note_of(ctx: Context, row: _Row) -> Note:
     note_id = new_id() if row.id == "" else str(row.id)
     note = Note(
         id=shareable_id(note_id) if row.shared else note_id,
-        path=ctx.path(row.path),
+        path=as_on_disk(ctx.path(row.path)),
         text=clean_text(row.text),
         source=parse_author(row.source or "agent"),
         created_at=parse_time(row.created_at) if row.created_at else verified_at,

@@ -82,8 +82,9 @@ def shareable_id(note_id: str) -> str:
 
 def clean_text(text: str) -> str:
     """With LF line ends, and no blank lines around it."""
+    text = re.sub(r"\A\s*\n", "", re.sub(r"\r\n?", "\n", text)).rstrip()
     check_length("The text", text, MAX_TEXT_LENGTH, "Shorten it, or keep it in a file and note that file's path.")
-    return re.sub(r"\A\s*\n", "", re.sub(r"\r\n?", "\n", text)).rstrip()
+    return text
 
 
 def check_limits(note: Note) -> Note:
@@ -99,6 +100,16 @@ def check_length(name: str, value: Sized, limit: int, remedy: str = "Shorten it.
     if len(value) > limit:
         unit = "characters" if isinstance(value, str) else "items"
         raise UsageError(f"{name} has {len(value):,} {unit}; the limit is {limit:,}.", remedy, "too-large")
+
+
+def as_on_disk(path: Path) -> Path:
+    """A path that was written down on macOS may have its accents apart from their letters."""
+    if str(path).isascii() or os.path.lexists(path):
+        return path
+    from unicodedata import normalize
+
+    composed = Path(normalize("NFC", str(path)))
+    return composed if os.path.lexists(composed) else path
 
 
 def parse_author(text: str) -> Author:
@@ -125,9 +136,9 @@ def format_lines(lines: Lines) -> str:
 
 
 def parse_time(text: str) -> datetime:
-    """Any ISO 8601 date or time; UTC unless it says otherwise."""
+    """Any ISO 8601 date or time, also with `/` or `.` in the date; UTC unless it says otherwise."""
     try:
-        time = datetime.fromisoformat(text.strip().upper())
+        time = datetime.fromisoformat(re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", text.strip().upper()))
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError) as error:
         remedy = "Write it as 2026-01-31 or 2026-01-31T09:30:00Z."

@@ -1,8 +1,8 @@
 """A project's shared notes: the files in `.notra/notes/`, each parsed once and remembered in the cache folder."""
 
 import os
-import threading
 from _blake2 import blake2b
+from _thread import allocate_lock
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -54,7 +54,7 @@ class SharedNotes:
         self.folder = _notes_folder(root)
         self._cache_file = cache / "shared-notes" / f"{_digest(f'{core.__version__} {root}')}.msgpack"
         self._listing: Listing | None = None
-        self._lock = threading.Lock()
+        self._lock = allocate_lock()
 
     @property
     def listing(self) -> Listing:

@@ -16,6 +16,7 @@ from core.base.text import one_line, printable, session_id
 from core.notes.note import (
     MAX_PATH_LENGTH,
     Note,
+    as_on_disk,
     check_length,
     check_limits,
     clean_text,
@@ -120,7 +121,7 @@ def _timestamp(time: datetime, precision: str) -> str:
 def _inside(root: Path, relative: str) -> Path:
     check_length("The path", relative, MAX_PATH_LENGTH)
     relative = relative.strip().replace("\\", "/")
-    path = Path(os.path.normpath(root / relative))
+    path = as_on_disk(Path(os.path.normpath(root / relative)))
     if PureWindowsPath(relative).anchor or "\0" in relative or not path.is_relative_to(root):
         message = f"`{one_line(relative)}` is not inside the project."
         raise UserError("invalid-note", message, "Give a path from its root.")

@@ -2,6 +2,7 @@
 
 import ast
 import random
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 
 from core.anchors.locate import locate
 from core.anchors.make import anchor_source
+from core.anchors.meaning import canonical_tokens, verbatim_hash
+from core.anchors.outline import Outline
 from core.anchors.source import Source
 from core.anchors.syntax import SYNTAXES
 from tests.anchors.marked import stored_anchor
@@ -84,6 +87,39 @@ def test_notes_follow_their_functions_through_random_edits(seed, name):
         assert (placement.status, placement.lines) == ("ok" if is_same else "changed", new_spans[key])
 
 
+def edited_often(rng, lines):
+    for _ in range(rng.randrange(4)):
+        with suppress(SyntaxError):
+            ast.parse("\n".join(edited := edit(rng, lines)))
+            lines = edited
+    return lines
+
+
+def statements(text):
+    """The tree of each statement within a function, by its lines."""
+    inner = (node for outer in ast.parse(text).body for node in getattr(outer, "body", [outer]))
+    return {(node.lineno, node.end_lineno): ast.dump(node) for node in inner}
+
+
+@pytest.mark.parametrize("name", ["a.py", "a.zzq"])
+@pytest.mark.parametrize("seed", range(30))
+def test_notes_on_statements_and_files_are_ok_exactly_when_the_tree_is(seed, name):
+    """Statements have no name to be found by, and may take several edits."""
+    rng = random.Random(seed)
+    functions = [function(rng, f"job_{n}") for n in range(3)]
+    old = "\n".join(line for lines in functions for line in lines)
+    new = "\n".join(line for lines in functions for line in edited_often(rng, lines))
+    source, before, after = Source.from_text(Path(name), new), statements(old), statements(new)
+    is_same = ast.dump(ast.parse(old)) == ast.dump(ast.parse(new))
+    assert locate(stored_anchor(name, old), source).status == ("ok" if is_same else "changed")
+    for span, tree in before.items():
+        placement = locate(stored_anchor(name, old, span), source)
+        if placement.status == "ok":
+            assert after[placement.lines] == tree
+        else:
+            assert list(after.values()).count(tree) != 1 or list(before.values()).count(tree) > 1
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_parentheses_count_exactly_when_they_change_the_tree(seed):
     rng = random.Random(seed)
@@ -122,3 +158,28 @@ def test_any_text_gets_an_answer_within_the_file(syntax, old, inserted, rng):
     assert locate(anchor_source(source, None), edited).status != "orphan"
     placement = locate(anchor_source(source, (first, rng.randint(first, len(source.lines)))), edited)
     assert placement.status == "orphan" or 1 <= placement.lines[0] <= placement.lines[1] <= len(edited.lines)
+
+
+SPACES = ["", " ", "  ", "    ", "\t"]
+LINES = ["if a:", "b", "f(", "c,", ")", "d = \\", '"""e', 'f"""', '"""', "'g'", "- h:", "i: j # k", "", "}", "{"]
+
+
+@pytest.mark.parametrize("syntax", sorted(SYNTAXES))
+def test_the_quick_hash_never_hides_a_difference(syntax):
+    rng, equal = random.Random(0), 0
+    for _ in range(400):
+        lines = [(rng.choice(SPACES), rng.choice(LINES)) for _ in range(rng.randint(2, 7))]
+        shifted = [(rng.choice([indent, indent, rng.choice(SPACES)]), line) for indent, line in lines]
+        one, other = (Outline("\n".join(map("".join, text)), syntax) for text in (lines, shifted))
+        first = rng.randrange(len(lines))
+        stop = rng.randint(first + 1, len(lines))
+        if verbatim_hash(one, first, stop) == verbatim_hash(other, first, stop):
+            equal += 1
+            assert canonical_tokens(one, first, stop) == canonical_tokens(other, first, stop), (lines, shifted)
+    assert equal > 50
+
+
+def test_a_file_indented_anew_has_the_same_quick_hash():
+    text = 'def f(a,\n      b):\n    """One.\n\n    Two.\n    """\n    if a:\n        return b\n'
+    one, other = (Outline(side, "python") for side in (text, text.replace("    ", "\t")))
+    assert verbatim_hash(one, 0, 8) == verbatim_hash(other, 0, 8)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shutil
 import sys
 from collections import Counter
@@ -186,9 +187,11 @@ async def test_a_running_server_shows_all_that_eight_writers_wrote(project, stor
         assert Counter(shown) == Counter(words)
         for _ in range(100):
             hover = await editor.hover("a.py", 1)
-            if not (missing := [word for word in words if word not in hover]):
+            # A hover has room for only so many notes, and counts the rest.
+            more = re.search(r"(\d+) more:", hover)
+            if (total := sum(word in hover for word in words) + int(more[1] if more else 0)) == len(words):
                 break
             await asyncio.sleep(0.1)
-        assert missing == [] and editor.client.messages == []
+        assert total == len(words) and editor.client.messages == []
     finally:
         await editor.stop()

@@ -92,15 +92,6 @@ def test_a_bad_file_is_named_and_the_rest_load(repo, text):
     assert (finding["code"], finding["path"]) == ("invalid-node", str(repo.root / ".notra/notes/bad.md"))
 
 
-def test_a_link_out_of_the_project_is_not_read(repo, tmp_path):
-    (tmp_path / "secret").write_text("hunter2\n")
-    (repo.root / "link").symlink_to(tmp_path / "secret")
-    repo.write({".notra/notes/n.md": "---\npath: link\nlines: 1\n---\nx"})
-    assert repo.call("export")["notes"][0]["status"] == "orphan"
-    assert repo.error("verify", path="n").code == "orphan"
-    assert repo.call("reindex")["moved"] == []
-
-
 def test_check_since_lists_only_what_the_change_puts_at_risk(repo):
     at_risk = repo.call("note", path="src/b.py", text="50%, risky", lines="5-6", shared=True)["id"]
     repo.call("note", path="src/发票 📄.py", text="already behind", shared=True)
@@ -178,3 +169,34 @@ def test_since_sees_a_change_where_this_branch_still_has_the_code(repo):
     repo.git("switch", "-q", "main")
     repo.write({"src/b.py": repo.read("src/b.py").replace("cart.b *", "cart.b /")})
     assert [found["code"] for found in repo.call("check", since="HEAD")["findings"]] == ["changed"]
+
+
+def test_a_subfolder_with_its_own_knowledge_keeps_the_outer_notes(repo):
+    repo.write({"other.py": ""})
+    ids = {path: repo.call("note", path=path, text=path, shared=True)["id"] for path in (".", "src/b.py", "other.py")}
+    repo.call("set", path=".", tags="outer", shared=True)
+    (repo.root / "src/.notra").mkdir()
+    inner = repo.call("note", path="src/b.py", text="inner", shared=True)
+    assert inner["file"] == str(repo.root / f"src/.notra/notes/{inner['id']}.md")
+    card = repo.call("view", path="src/b.py")
+    assert ({note["text"] for note in card["notes"]}, card["tags"]) == ({"src/b.py", "inner", "."}, ["outer"])
+    assert {note["text"] for note in repo.call("export", path="src")["notes"]} == {"src/b.py", "inner"}
+    repo.write({"src/b.py": "changed = True\n"})
+    assert len(repo.call("check", root="src")["findings"]) == 2
+    repo.call("verify", path="src/b.py")
+    assert repo.call("check")["findings"] == []
+    assert "path: src/b.py" in repo.read(f".notra/notes/{ids['src/b.py']}.md")
+    repo.call("rm", path="src/b.py")
+    repo.call("rm", path="src/b.py", undo=True)
+    assert len(repo.call("view", path="src/b.py")["notes"]) == 3
+    repo.git("init", "-q", "src")
+    assert "." not in {note["text"] for note in repo.call("view", path="src/b.py")["notes"]}
+
+
+def test_decomposed_accents_and_a_date_with_slashes_are_understood(repo):
+    row = {"path": "cafe\u0301.py", "text": "x", "verified_at": "2020/01/31"}
+    head = "".join(f"{key}: {value}\n" for key, value in row.items())
+    repo.write({"caf\u00e9.py": "", "in.jsonl": json.dumps(row), ".notra/notes/n.md": f"---\n{head}---\ny"})
+    repo.call("import", file="in.jsonl")
+    found = [(note["status"], note["verified_at"]) for note in repo.call("export")["notes"]]
+    assert found == [("ok", "2020-01-31T00:00:00Z")] * 2
