@@ -2,16 +2,19 @@
 
 import io
 import os
+import re
 import sys
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
-from core.base.errors import UsageError, UserError, explain_os_error
+from core.base.bugs import explain
+from core.base.errors import UsageError, UserError
 from core.cli import programs
-from core.cli.derive import command_for, json_option
+from core.cli.derive import command_for
 from core.cli.draw import print_error, print_json
+from core.cli.family import Family, show_commands
 from core.cli.version import version_info
 from core.operations.catalog import FAMILIES, GROUPS, NAMES, command_words, load_operation
 
@@ -23,32 +26,6 @@ _EXAMPLES = (
 )
 
 
-class Family(click.Group):
-    """The operations that share a first word."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [words[1] for words in map(command_words, NAMES) if words[0] == self.name]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return command_for(load_operation(f"{self.name}-{cmd_name}")) if cmd_name in self.list_commands(ctx) else None
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] in self.list_commands(ctx) or ctx.resilient_parsing:
-            return super().resolve_command(ctx, args)
-        remedy = f"Use one of: {', '.join(self.list_commands(ctx))}."
-        if os.path.lexists(str(self.name)):
-            remedy += f" To put a note on the path, write `./{self.name}`."
-        raise UsageError(f"`pathlore {self.name}` has no command `{args[0]}`.", remedy)
-
-    def invoke(self, ctx: click.Context) -> None:
-        ctx.find_root().params["as_json"] |= ctx.params["as_json"]
-        super().invoke(ctx)
-        if ctx.invoked_subcommand is None:
-            click.echo(ctx.get_help())
-
-
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*dict.fromkeys(command_words(name)[0] for name in NAMES), *programs.COMMANDS]
@@ -58,7 +35,8 @@ class Commands(click.Group):
             program: click.Command = getattr(import_module(f"{programs.__name__}.{cmd_name}"), cmd_name)
             return program
         if cmd_name in FAMILIES:
-            return json_option(Family(cmd_name, help=FAMILIES[cmd_name], invoke_without_command=True))
+            members = [words[1] for words in map(command_words, NAMES) if words[0] == cmd_name]
+            return Family(cmd_name, FAMILIES[cmd_name], members, lambda member: load_operation(f"{cmd_name}-{member}"))
         return command_for(load_operation(cmd_name)) if cmd_name in NAMES else None
 
     def resolve_command(
@@ -108,10 +86,10 @@ def pathlore(ctx: click.Context, version: bool, as_json: bool) -> None:
         if as_json:
             print_json(info)
         else:
-            click.echo(f"pathlore {info['version']}" + (f" ({info['commit']})" if info["commit"] else ""))
+            click.echo(f"pathlore {info.version}" + (f" ({info.commit})" if info.commit else ""))
         ctx.exit()
     if ctx.invoked_subcommand is None:
-        click.echo(ctx.get_help())
+        show_commands(ctx)
 
 
 def run() -> NoReturn:
@@ -121,17 +99,20 @@ def run() -> NoReturn:
     try:
         sys.exit(pathlore.main(prog_name="pathlore", standalone_mode=False, windows_expand_args=False))
     except click.UsageError as error:
-        _fail(
-            UsageError(error.format_message(), f"See `{error.ctx.command_path if error.ctx else 'pathlore'} --help`.")
-        )
+        command = error.ctx.command_path if error.ctx else "pathlore"
+        _fail(UsageError(error.format_message(), f"See `{command} --help`."))
     except click.Abort:
-        sys.exit(130)
-    except UserError as error:
-        _fail(error)
-    except OSError as error:
-        _fail(explain_os_error(error))
+        raise KeyboardInterrupt from None
+    except Exception as error:
+        _fail(explain(error))
 
 
 def _fail(error: UserError) -> NoReturn:
-    print_error(error, as_json="--json" in sys.argv or "-j" in sys.argv)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Output that a full disk refused would fail once more as Python exits.
+        sys.stdout = io.StringIO()
+    # The error may have come before the arguments were read.
+    print_error(error, as_json=any(re.fullmatch("--json|-[a-z]*j[a-z]*", argument) for argument in sys.argv))
     sys.exit(error.exit_code)

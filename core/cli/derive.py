@@ -9,7 +9,7 @@ from msgspec import NODEFAULT, Struct, inspect
 
 from core.base.context import SPARE_WORD_REMEDY, Context
 from core.cli.draw import choose, confirm, draw, print_json, progress_bar
-from core.operations.declare import Operation, to_json
+from core.operations.declare import Operation
 
 json_option = click.option("-j", "--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -66,12 +66,15 @@ class OperationCommand(click.Command):
                 values[parameter.field.encode_name] = self._value(ctx, parameter)
         args = self.operation.parse(values)
         with progress_bar() as progress:
-            stdin = sys.stdin.buffer.read if sys.stdin else None
-            context = Context.from_environment().replace(progress=progress, confirm=confirm, stdin=stdin)
-            context = context.replace(choose=choose if sys.stdin and sys.stdin.isatty() else None)
+            context = Context.from_environment().replace(
+                progress=progress,
+                confirm=confirm,
+                choose=choose if sys.stdin.isatty() else None,
+                stdin=sys.stdin.buffer.read,
+            )
             result = self.operation.call(context, args)
         if wants_json(ctx) and not self.operation.own_format:
-            print_json(to_json(result))
+            print_json(result)
         else:
             draw(self.operation.show(result, args), context.cwd)
         if self.operation.failed and self.operation.failed(result, args):

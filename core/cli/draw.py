@@ -1,6 +1,7 @@
 """Writes to the terminal. rich is imported only when there is a terminal to draw on."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import click
 
 from core.base.errors import UserError
 from core.base.text import printable
+from core.operations.declare import to_json
 from core.operations.output import Block, Line, Table, Verbatim, plain_lines, spans
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ _bars: "list[Progress]" = []
 
 
 def draw(blocks: Iterable[Block], cwd: Path) -> None:
+    blocks = (Verbatim(_escaped(block.text)) if isinstance(block, Verbatim) else block for block in blocks)
     if sys.stdout.isatty():
         _draw_on_terminal(blocks, cwd)
     else:
@@ -28,12 +31,13 @@ def draw(blocks: Iterable[Block], cwd: Path) -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None), flush=True)
+    text = json.dumps(to_json(value), ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    print(_escaped(text), flush=True)
 
 
 def print_error(error: UserError, as_json: bool) -> None:
     if as_json:
-        print(json.dumps({"error": error.as_json()}, ensure_ascii=False), file=sys.stderr)
+        print(_escaped(json.dumps({"error": error.as_json()}, ensure_ascii=False)), file=sys.stderr)
     else:
         print(printable(f"error: {error.message}\n{error.remedy}"), file=sys.stderr)
 
@@ -79,6 +83,11 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     finally:
         if bar:
             bar.stop()
+
+
+def _escaped(text: str) -> str:
+    """JSON without the control characters that its encoders leave as they are, and that a terminal obeys."""
+    return re.sub("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _draw_on_terminal(blocks: Iterable[Block], cwd: Path) -> None:

@@ -2,11 +2,18 @@
 
 from pathlib import Path
 
+from msgspec import Struct
+
 import core
 from core.base.git import run_git
 
 
-def version_info() -> dict[str, str | None]:
+class Version(Struct):
+    version: str
+    commit: str | None
+
+
+def version_info() -> Version:
     """The commit comes from the wheel's record, or from git when running in a checkout."""
     package = Path(core.__file__).parent
     commit = None
@@ -14,4 +21,4 @@ def version_info() -> dict[str, str | None]:
         commit = record.read_bytes()
     elif (package.parent / ".git").exists():
         commit = run_git(package, "rev-parse", "--short", "HEAD")
-    return {"version": core.__version__, "commit": commit.decode().strip() if commit else None}
+    return Version(core.__version__, commit.decode().strip() if commit else None)

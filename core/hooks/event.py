@@ -2,14 +2,15 @@
 
 import json
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from core.base.errors import UserError
 from core.base.home import Home
+from core.base.project import real_path
 from core.hooks.imports import import_msgspec
 from core.install.hook_log import log_failure
 
@@ -25,7 +26,7 @@ class Event:
         if len(data) > MAX_EVENT_BYTES:
             raise _bad_event(f"it is over {MAX_EVENT_BYTES:,} bytes")
         try:
-            self.fields = json.loads(data.decode("utf-8-sig", "replace"))
+            self.fields = json.loads(data.removeprefix(BOM_UTF8).decode(errors="replace"))
         except (RecursionError, MemoryError) as error:
             raise _bad_event("it is nested too deeply, or has too many parts") from error
         except ValueError as error:
@@ -36,7 +37,7 @@ class Event:
             raise _bad_event("it has no `hook_event_name`")
         self.session = self.text("session_id")
         self.subagent = self.text("agent_id")
-        self.cwd = Path(os.path.realpath(self.text("cwd") if is_path(self.text("cwd")) else os.getcwd()))
+        self.cwd = real_path(self.text("cwd") if is_path(self.text("cwd")) else ".")
         is_codex = "turn_id" in self.fields or os.path.basename(self.text("transcript_path")).startswith("rollout-")
         self.agent = "codex" if is_codex else "claude"
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from _thread import RLock
 from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
@@ -14,20 +15,24 @@ def import_platformdirs() -> None:
 
 def import_msgspec() -> None:
     """It does without typing_extensions where that cannot be imported, which is what None means."""
-    platform = _Deferred("platform")
-    if hasattr(os, "uname"):
-        # All that uuid, which msgspec imports, wants of it.
-        vars(platform)["system"] = lambda: os.uname().sysname
+    # The system's name is all that uuid, which msgspec imports, wants of `platform`.
+    platform = _Deferred("platform", system=lambda: os.uname().sysname) if os.name == "posix" else _Deferred("platform")
     unused = {f"msgspec.{name}": _Deferred(f"msgspec.{name}") for name in ("_json_schema", "inspect", "toml", "yaml")}
     _import("msgspec", {**unused, "platform": platform, "typing_extensions": None})
 
 
 def import_regex() -> None:
-    _import("regex", {"locale": _Deferred("locale")})
+    """It asks for the locale's encoding only as a key of its cache."""
+    locale = _Deferred("locale", getpreferredencoding=lambda *_: "utf-8")
+    _import("regex", {"locale": locale, "threading": _Deferred("threading", RLock=RLock)})
 
 
 class _Deferred(ModuleType):
-    """Hands out a module's functions, and imports it when one is called."""
+    """Hands out a module's functions, and imports it when one is called, unless that one was given here."""
+
+    def __init__(self, name: str, **given: Callable[..., Any]) -> None:
+        super().__init__(name)
+        vars(self).update(given)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name.startswith("__"):

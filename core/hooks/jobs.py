@@ -40,7 +40,7 @@ def start_process() -> None:
     import subprocess
 
     # -P keeps a package named `core` in the working folder from being taken for ours.
-    command = [sys.executable, "-P", "-m", "core.hooks.background"]
+    command = [sys.executable, "-P", "-X", "utf8", "-m", "core.hooks.background"]
     flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
     quiet = subprocess.DEVNULL
     subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True, creationflags=flags)

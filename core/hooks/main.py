@@ -25,6 +25,7 @@ _HANDLERS = {
     "SubagentStart": ("on_start", "subagent_start", True),
     "UserPromptSubmit": ("on_prompt", "prompt", True),
     "PostToolUse": ("on_tool", "after_tool", False),
+    "PostToolUseFailure": ("on_tool", "after_tool", False),
     "PreCompact": ("on_stop", "before_compaction", False),
     "Stop": ("on_stop", "stop", False),
     "SessionEnd": ("on_stop", "session_end", False),

@@ -11,7 +11,7 @@ from core.base.context import Context
 from core.base.project import Project, find_project, real_path
 from core.base.sqlite import transaction
 from core.base.text import short_path
-from core.hooks.event import Event
+from core.hooks.event import Event, is_path
 from core.hooks.message import Message, Section, note_state
 from core.hooks.named_paths import spelled_paths
 from core.hooks.on_start import IN_FULL, standing_rules
@@ -99,7 +99,8 @@ def _guessed_paths(ctx: Context, project: Project, task: Task, text: str) -> lis
     cited = open_index(ctx, project).snapshot().citing
     files = [project.root / name for name in named_files(task, project.root, ctx.cwd, cited)]
     words = (word.strip("@`'\"(),.:;?!") for word in text.split(maxsplit=_MAX_WORDS)[:_MAX_WORDS] if "/" in word)
-    folders = [real_path(word, ctx.cwd) for word in words if word.strip("/") and os.path.isdir(ctx.cwd / word)]
+    names = (word for word in words if is_path(word) and word.strip("/"))
+    folders = [real_path(name, ctx.cwd) for name in names if os.path.isdir(ctx.cwd / name)]
     return [*files, *folders]
 
 

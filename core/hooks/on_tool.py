@@ -20,7 +20,7 @@ _ERROR = r'(?m)^(?:error: |\{"error": )'
 
 
 def after_tool(event: Event) -> dict[str, Any] | None:
-    if _crystallized(event):
+    if event.name == "PostToolUse" and _crystallized(event):
         with open_session(event) as session:
             session.mark_recorded()
         return None
@@ -93,10 +93,9 @@ def _card(event: Event, project: Project, shelf: Shelf | None, path: Path) -> li
 
 
 def _broken_rules(event: Event, project: Project, shelf: Shelf | None, touch: Touch) -> list[Item]:
-    if shelf and not shelf.label.forbidden:
+    if shelf and not shelf.label.rules:
         return []
-    from core.hooks.broken_rules import broken_rules, may_break
+    from core.hooks.broken_rules import BitingRule, biting_rules, broken_rules
 
-    if shelf and not may_break(shelf.label.forbidden, project.root, touch):
-        return []
-    return broken_rules(event.ctx, project, touch)
+    rules = [BitingRule(*rule) for rule in shelf.label.rules] if shelf else biting_rules(event.ctx, project)
+    return list(broken_rules(rules, project.root, touch))

@@ -18,7 +18,7 @@ from core.knowledge.layout import slug
 from core.knowledge.node import is_initialized
 from core.knowledge.store import load_knowledge
 from core.knowledge.task import Task
-from core.recall.pending import PendingRecord, drop_pending, keep_pending, pending_records, records_automatically
+from core.recall.pending import PendingRecord, drop_pending, keep_pending, may_auto_record, pending_records
 from core.recall.suggest.decisions import decisions_of
 
 _SUMMARY_LENGTH = 600
@@ -49,7 +49,7 @@ def finish_task(event: Event, session: Session) -> dict[str, Any] | None:
         keep_pending(ctx, project, record)
     session.mark_recorded()
     for project, record in records.items():
-        if records_automatically(project):
+        if may_auto_record(ctx, project):
             from core.operations.knowledge.auto_crystallize import auto_crystallize
 
             auto_crystallize.call(ctx, auto_crystallize.parse({"root": str(project.root), "input": record.as_input()}))
@@ -93,7 +93,7 @@ def _continues(ctx: Context, project: Project, earlier: PendingRecord, prompt: s
         return True
     if set(files).isdisjoint(earlier.touched_files):
         return False
-    return records_automatically(project) or any(each.id == earlier.id for each in pending_records(ctx, project))
+    return may_auto_record(ctx, project) or any(each.id == earlier.id for each in pending_records(ctx, project))
 
 
 def _is_dismissed(ctx: Context, project: Project, record: PendingRecord) -> bool:

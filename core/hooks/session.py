@@ -81,7 +81,7 @@ def _connect(event: Event) -> sqlite3.Connection:
 
 
 def _prepared(file: Path | str) -> sqlite3.Connection:
-    db = sqlite3.connect(file, _BUSY_SECONDS, isolation_level=None)
+    db = sqlite3.connect(file, timeout=_BUSY_SECONDS, isolation_level=None)
     try:
         db.executescript(_TABLES)
         if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):

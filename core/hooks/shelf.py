@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from contextlib import closing, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import core
 from core.base.errors import UserError
@@ -35,8 +35,8 @@ class Label(NamedTuple):
     mark: str
     notes_version: str
     budget: int
-    forbidden: list[tuple[list[str], list[str]]]
-    """For each rule that bites: its globs and its patterns."""
+    rules: list[Any]
+    """The fields of each `BitingRule`, which only an edit has to import."""
 
 
 class Row(NamedTuple):
@@ -55,7 +55,7 @@ class Row(NamedTuple):
 class Shelf:
     def __init__(self, file: Path, project: Project, notes: Database) -> None:
         self._file, self._project, self._notes = file, project, notes
-        self._db = sqlite3.connect(file, 1, isolation_level=None)
+        self._db = sqlite3.connect(file, timeout=1, isolation_level=None)
         try:
             self._db.execute("PRAGMA synchronous = OFF")
             self.label = Label(*json.loads(self._db.execute("SELECT label FROM label").fetchone()[0]))

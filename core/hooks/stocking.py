@@ -8,6 +8,7 @@ from pathlib import Path
 
 from core.base.context import Context
 from core.base.project import Project
+from core.hooks.broken_rules import biting_rules
 from core.hooks.cards import row_for
 from core.hooks.shelf import Label, is_stocked, notes_version, store_mark, write_shelf
 from core.knowledge.node import NODE_FOLDERS, PROFILE_FILE
@@ -23,16 +24,14 @@ _CLOCK_TICK_SECONDS = 0.02
 def stock_shelf(ctx: Context, project: Project) -> None:
     if is_stocked(ctx.home, project):
         return
-    watched = list(_store_paths(ctx, project))
+    watched = list(_store_paths(ctx, open_notebook(ctx, project)))
     mark, version = store_mark(watched), notes_version(open_store(ctx).database)
     # Two writes in one tick of the file system's clock can leave one mark.
     time.sleep(_CLOCK_TICK_SECONDS)
     notebook, knowledge = open_notebook(ctx, project), load_knowledge(ctx, project)
     cited = (project.root / path for node in knowledge.nodes.values() for path in node.evidence)
     places = {path for path in (project.root, *_noted_paths(notebook), *cited) if path.is_relative_to(project.root)}
-    rules = [rule for rule in knowledge.of_type("rule") if rule.forbid and not rule.rejected]
-    forbidden = [(list(rule.paths), list(rule.forbid)) for rule in rules]
-    label = Label(watched, mark, version, ctx.settings.hook_budget, forbidden)
+    label = Label(watched, mark, version, ctx.settings.hook_budget, biting_rules(ctx, project))
     deadline = time.process_time() + _STOCKING_SECONDS
     # Folders near the root come first, since most paths depend on them.
     ordered = sorted(places, key=lambda path: (not path.is_dir(), len(path.parts)))
@@ -47,11 +46,11 @@ def _noted_paths(notebook: Notebook) -> Iterator[Path]:
             yield from (note.path / name for name in _names(note.path) if any(rule.matches(name) for rule in rules))
 
 
-def _store_paths(ctx: Context, project: Project) -> Iterator[str]:
+def _store_paths(ctx: Context, notebook: Notebook) -> Iterator[str]:
     """What a card is made from, besides personal notes and the noted code. Task records are in no card."""
-    knowledge = project.knowledge_folder
+    knowledge = notebook.project.knowledge_folder
     yield from map(str, (ctx.home.settings_file, knowledge / PROFILE_FILE))
-    for folder in (knowledge / name for name in (*NODE_FOLDERS, "notes") if name != "sessions"):
+    for folder in (*(knowledge / name for name in NODE_FOLDERS if name != "sessions"), *notebook.shared.folders()):
         yield str(folder)
         yield from (os.path.join(folder, name) for name in _names(folder))
 

@@ -15,6 +15,7 @@ MAX_COMMAND_LENGTH = 20_000
 """What follows is not read, unless it is a patch."""
 
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_PATH_KEYS = ("file_path", "notebook_path", "path")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)\n(?:\*\*\* Move to: (.+)\n)?"
 
 
@@ -29,7 +30,7 @@ class Touch(NamedTuple):
 def touches_of(event: Event) -> list[Touch]:
     workdir = event.text("tool_input", "workdir")
     base = event.cwd / workdir if is_path(workdir) else event.cwd
-    if name := event.text("tool_input", "file_path") or event.text("tool_input", "notebook_path"):
+    if name := next(filter(None, (event.text("tool_input", key) for key in _PATH_KEYS)), None):
         edited = event.text("tool_name") in _EDIT_TOOLS
         return (
             [Touch(real_path(name, base), edited, _written_lines(event) if edited else None)] if is_path(name) else []

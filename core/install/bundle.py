@@ -1,5 +1,6 @@
 """The folders that pathlore ships for other programs, and copies of them that can be updated and removed safely."""
 
+import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from hashlib import blake2b
@@ -15,9 +16,11 @@ Files = Mapping[str, bytes]
 """By relative path, with forward slashes."""
 
 RECEIPT = ".pathlore-receipt"
-"""Holds the digest of a copy as it was installed."""
+"""Holds the digest of a copy as it was installed, or `_UNFINISHED` while the copy is being written or removed."""
 
-_NOT_CONTENT = (RECEIPT, ".DS_Store")
+_UNFINISHED = b"unfinished"
+_NOT_CONTENT = (".pathlore-", ".DS_Store", "Thumbs.db")
+"""How such names start. The first is the receipt, and the draft of a write that was killed."""
 
 
 class Change(Struct):
@@ -34,8 +37,9 @@ def bundled(folder: str) -> Path:
 
 
 def read_files(folder: Path) -> dict[str, bytes]:
-    files = (path for path in folder.rglob("*") if path.is_file() and path.name not in _NOT_CONTENT)
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+    """With LF line ends, since git may give a committed copy others."""
+    files = (path for path in folder.rglob("*") if path.is_file() and not path.name.startswith(_NOT_CONTENT))
+    return {path.relative_to(folder).as_posix(): path.read_bytes().replace(b"\r\n", b"\n") for path in files}
 
 
 def digest(files: Files) -> str:
@@ -44,15 +48,17 @@ def digest(files: Files) -> str:
 
 def copy_state(folder: Path, files: Files | None) -> Literal["missing", "current", "outdated", "edited"]:
     """`edited` is anything that is not exactly as pathlore left it."""
-    if not folder.exists() and not folder.is_symlink():
+    if not os.path.lexists(folder):
         return "missing"
-    present, receipt = read_files(folder), folder / RECEIPT
+    present = read_files(folder)
+    if folder.is_symlink() or not folder.is_dir():
+        return "current" if present == files else "edited"
+    receipt = (folder / RECEIPT).read_bytes().strip() if (folder / RECEIPT).is_file() else None
+    if receipt == _UNFINISHED or not present:
+        return "outdated"
     if present == files:
         return "current"
-    is_ours = (
-        not folder.is_symlink() and receipt.is_file() and receipt.read_bytes().decode("latin-1") == digest(present)
-    )
-    return "outdated" if is_ours else "edited"
+    return "outdated" if receipt == digest(present).encode() else "edited"
 
 
 def plan_copies(what: str, parent: Path, wanted: Mapping[str, Files | None]) -> Iterator[Change]:
@@ -69,11 +75,20 @@ def plan_copies(what: str, parent: Path, wanted: Mapping[str, Files | None]) -> 
 
 
 def write_copy(folder: Path, files: Files | None) -> None:
-    if folder.exists():
+    """Wherever this is cut off, `copy_state` still knows the folder for pathlore's own."""
+    if not (files or folder.exists()):
+        return
+    write_atomically(folder / RECEIPT, _UNFINISHED, durable=False)
+    for entry in folder.iterdir():
+        if entry.is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        elif entry.name != RECEIPT:
+            entry.unlink()
+    if not files:
         shutil.rmtree(folder)
-    if files:
-        for name, content in {**files, RECEIPT: digest(files).encode()}.items():
-            write_atomically(folder / name, content, durable=False)
+        return
+    for name, content in {**files, RECEIPT: digest(files).encode()}.items():
+        write_atomically(folder / name, content, durable=False)
 
 
 def _apply(parent: Path, copies: Mapping[str, Files | None]) -> None:

@@ -1,6 +1,7 @@
 """Whether pathlore really works in each agent."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -50,7 +51,7 @@ class Failure(Struct):
 
 
 def check_agent(ctx: Context, agent: AgentName, warnings: list[str]) -> AgentReport:
-    fired = {event: hook_log.last_fired(ctx.home, agent, event) for event in hook_events()}
+    fired = {event: hook_log.last_fired(ctx.home, agent, event) for event in hook_events(agent)}
     hooks = {event: datetime.fromtimestamp(time, UTC) if time else None for event, time in fired.items()}
     skills = sum((skills_folder(agent) / name).is_dir() for name in skill_descriptions())
     report = AgentReport(agent, find_program(agent), None, "unknown", skills, hooks)
@@ -84,8 +85,8 @@ def last_injection(ctx: Context) -> Injection | None:
 
 def recent_failures(ctx: Context) -> list[Failure]:
     """Newest first."""
-    try:
-        failures = msgspec.convert(hook_log.failures(ctx.home), list[Failure], strict=False)
-    except msgspec.ValidationError:
-        return []
+    failures = []
+    for entry in hook_log.failures(ctx.home):
+        with suppress(msgspec.ValidationError):
+            failures.append(msgspec.convert(entry, Failure, strict=False))
     return [failure for failure in reversed(failures) if ctx.now() - failure.time < RECENT_FAILURES]

@@ -60,7 +60,8 @@ def log_failure(home: Home, event: str, message: str) -> None:
     with suppress(OSError):
         file = private_folder(home, "log") / "failures.jsonl"
         with file.open("ab") as log:
-            log.write(json.dumps({"time": time.time(), "event": event, "message": message[:1000]}).encode() + b"\n")
+            # The line break comes first, to end an entry that a full disk cut short.
+            log.write(b"\n" + json.dumps({"time": time.time(), "event": event, "message": message[:1000]}).encode())
             is_full = log.tell() > _MAX_FAILURES_BYTES
         if is_full:
             write_atomically(file, file.read_bytes()[-_MAX_FAILURES_BYTES // 2 :].partition(b"\n")[2], durable=False)
@@ -88,4 +89,4 @@ def _entries(home: Home, name: str) -> list[dict[str, Any]]:
         for line in (hooks_folder(home) / "log" / name).read_bytes().splitlines():
             with suppress(ValueError):
                 entries.append(json.loads(line))
-    return entries
+    return [entry for entry in entries if isinstance(entry, dict)]

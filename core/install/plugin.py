@@ -49,7 +49,9 @@ class Plugin:
         if remove and (self.installed or self.folder.exists()):
             yield Change(f"Remove the plugin {PLUGIN_ID} and its marketplace from {settings}", self._remove)
         elif not remove and self.state != "current":
-            verb = f"Replace {' and '.join(self.installed)} with" if self.installed else "Install"
+            verb = "Update" if self.installed else "Install"
+            if set(self.installed) - {PLUGIN_ID}:
+                verb = f"Replace {' and '.join(self.installed)} with"
             yield Change(f"{verb} the plugin {PLUGIN_ID} (hooks and MCP server) in {settings}", self._install)
 
     def _install(self) -> None:
@@ -79,6 +81,11 @@ class Plugin:
             entries = listing["installed"] if isinstance(listing, dict) else listing
             by_id = {entry.get("id") or entry["pluginId"]: entry for entry in entries}
             return {name: entry for name, entry in by_id.items() if name.endswith(f"@{NAME}")}
+        except UserError as error:
+            # Codex lists nothing while a marketplace's folder is gone. Installing afresh mends that.
+            if f"`{NAME}` at " not in error.message:
+                raise
+            return {PLUGIN_ID: {"enabled": True}}
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             message = f"`{self.agent} plugin list --json` printed something that pathlore does not understand."
             raise UserError("program-failed", message, f"Update {self.agent} and pathlore, then retry.") from error
@@ -87,8 +94,10 @@ class Plugin:
         return run_program(self.program, "plugin", *arguments)
 
 
-def hook_events() -> list[str]:
-    return list(json.loads((bundled("plugin") / _HOOKS).read_bytes())["hooks"])
+def hook_events(agent: AgentName) -> list[str]:
+    """Codex has no event of its own for a command that failed."""
+    events = json.loads((bundled("plugin") / _HOOKS).read_bytes())["hooks"]
+    return [event for event in events if agent == "claude" or event != "PostToolUseFailure"]
 
 
 def _marketplace() -> Files:

@@ -4,13 +4,17 @@ import json
 import os
 import sys
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import core
+from core.base.bugs import explain
 from core.mcp.listing import list_tools
 
 PROTOCOL_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 MAX_MESSAGE_BYTES = 16 * 2**20
+MAX_NESTING = 100
+MAX_BATCH = 100
 
 # Both clients show this from the first request on, but may leave out the tools' descriptions.
 INSTRUCTIONS = """\
@@ -31,6 +35,7 @@ _INVALID_REQUEST = -32600
 _NO_SUCH_METHOD = -32601
 _INVALID_PARAMS = -32602
 _INTERNAL_ERROR = -32603
+_TOO_DEEP = f"A message may be nested {MAX_NESTING} levels deep at most."
 
 
 class ProtocolError(Exception):
@@ -42,7 +47,7 @@ class ProtocolError(Exception):
 def serve() -> None:
     reader, writer = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
-    with suppress(BrokenPipeError, KeyboardInterrupt):
+    with suppress(BrokenPipeError), writer:
         while line := reader.readline(MAX_MESSAGE_BYTES + 1):
             if len(line) > MAX_MESSAGE_BYTES:
                 while line and not line.endswith(b"\n"):
@@ -58,11 +63,15 @@ def serve() -> None:
 def _reply_to_line(line: bytes) -> Any:
     try:
         message = json.loads(line)
-    except (ValueError, RecursionError) as error:
+    except (RecursionError, MemoryError):
+        return _error(None, _INVALID_REQUEST, _TOO_DEEP)
+    except ValueError as error:
         return _error(None, _PARSE_ERROR, f"The line is not JSON: {error}")
-    if isinstance(message, list) and message:
-        return [reply for reply in map(_reply, message) if reply]
-    return _reply(message)
+    if not (isinstance(message, list) and message):
+        return _reply(message)
+    if len(message) > MAX_BATCH:
+        return _error(None, _INVALID_REQUEST, f"A batch may have {MAX_BATCH} messages at most.")
+    return [reply for reply in map(_reply, message) if reply]
 
 
 def _reply(message: Any) -> dict[str, Any] | None:
@@ -70,14 +79,25 @@ def _reply(message: Any) -> dict[str, Any] | None:
         return _error(None, _INVALID_REQUEST, "A message must be an object.")
     if "id" not in message or "result" in message or "error" in message:
         return None
+    if not isinstance(message["id"], str | int):
+        return _error(None, _INVALID_REQUEST, "`id` must be a string or an integer.")
+    if _is_too_deep(message):
+        return _error(message["id"], _INVALID_REQUEST, _TOO_DEEP)
     try:
         result = _result(message.get("method"), _object(message, "params"))
         return {"jsonrpc": "2.0", "id": message["id"], "result": result}
     except ProtocolError as error:
         return _error(message["id"], error.code, str(error))
     except Exception as error:
-        sys.excepthook(*sys.exc_info())
-        return _error(message["id"], _INTERNAL_ERROR, f"pathlore has a bug: {error!r}")
+        return _error(message["id"], _INTERNAL_ERROR, str(explain(error)))
+
+
+def _is_too_deep(message: dict[str, Any]) -> bool:
+    level: list[Any] = [message]
+    for _ in range(MAX_NESTING):
+        children = chain.from_iterable(each.values() if isinstance(each, dict) else each for each in level)
+        level = [child for child in children if isinstance(child, dict | list)]
+    return bool(level)
 
 
 def _result(method: object, params: dict[str, Any]) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
+from core.base.bugs import explain
 from core.base.context import Context
-from core.base.errors import UserError, explain_os_error
 from core.base.text import printable
 from core.operations.catalog import load_operation
 from core.operations.output import plain_lines
@@ -54,13 +54,15 @@ def call_tool(name: str, arguments: dict[str, Any], session: str | None) -> tupl
         ctx = Context.from_environment().replace(session=session, opened=_OPENED)
         args = operation.parse(given | _FIXED.get(name, {}))
         text = "\n".join(plain_lines(operation.show(operation.call(ctx, args), args), ctx.cwd))
-    except UserError as error:
-        return printable(str(error)), True
-    except OSError as error:
-        return printable(str(explain_os_error(error))), True
+    except Exception as error:
+        return _shortened(printable(str(explain(error))), name), True
+    return _shortened(text, name) or "Nothing stored fits.", False
+
+
+def _shortened(text: str, name: str) -> str:
     if (excess := len(text) - MAX_RESULT_LENGTH) > 0:
-        text = f"{text[:MAX_RESULT_LENGTH]}\n[{excess:,} more characters. Ask for less, or use `pathlore {name}`.]"
-    return text or "Nothing stored fits.", False
+        return f"{text[:MAX_RESULT_LENGTH]}\n[{excess:,} more characters. Ask for less, or use `pathlore {name}`.]"
+    return text
 
 
 def _simplified(field: dict[str, Any]) -> dict[str, Any]:

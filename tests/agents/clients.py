@@ -5,9 +5,11 @@ They are taken from the npm prefix that AGENT_CLIENTS names, and never from PATH
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,6 +36,7 @@ CLAUDE_SETTINGS = {"theme": "light", "permissions": {"deny": ["WebFetch"]}}
 
 _QUIET = ("TELEMETRY", "AUTOUPDATER", "ERROR_REPORTING")
 _SYSTEM_TOOLS = ("git", "node", "sh", "bash", "env", "cat", "ls", "sed", "uname", "true")
+_FAULT_TOOLS = ("git", "sh", "mount", "cp", "head", "cat", "rm", "find", "true", "strace", "unshare")
 
 
 class Client:
@@ -77,14 +80,19 @@ class Client:
 
     def ask(self, prompt, steps, *options):
         if self.name == "claude":
-            allowed = "Read,Edit,Write,Bash,Agent,mcp__plugin_pathlore_pathlore"
+            allowed = "Read,Grep,Edit,Write,Bash,Agent,mcp__plugin_pathlore_pathlore"
             return self.run("claude", "-p", prompt, *options, "--allowedTools", allowed, steps=steps)
         return self.run("codex", "exec", "-s", "workspace-write", *options, prompt, steps=steps)
 
     def read(self, name):
         if self.name == "claude":
             return {"tool": "Read", "input": {"file_path": str(self.project.root / name)}}
-        return _script("exec_command", {"cmd": f"cat {name}"})
+        return self.shell(f"cat {name}")
+
+    def shell(self, command):
+        if self.name == "claude":
+            return {"tool": "Bash", "input": {"command": command}}
+        return _script("exec_command", {"cmd": command})
 
     def edit(self, name, old_line, new_line):
         if self.name == "claude":
@@ -97,6 +105,20 @@ class Client:
         if self.name == "claude":
             return {"tool": f"mcp__plugin_pathlore_pathlore__{tool}", "input": arguments}
         return _script(f"mcp__pathlore__{tool}", arguments)
+
+    def users_settings_are_whole(self):
+        parse = json.loads if self.name == "claude" else tomllib.loads
+        before = CLAUDE_SETTINGS if self.name == "claude" else tomllib.loads(CODEX_CONFIG)
+        return before.items() <= parse(self.settings.read_text("utf-8")).items()
+
+    def sealed(self, folder):
+        """A folder for PATH whose agent is this one, sealed off as in `run`, for a pathlore that others start."""
+        programs = link_programs(folder, *filter(shutil.which, _FAULT_TOOLS))
+        variables = [f"{name}={value}" for name, value in self.environment.items()]
+        command = [*self._unshare, shutil.which("env"), "-i", *variables, self.home / "bin" / self.name]
+        (programs / self.name).write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n', "utf-8")
+        (programs / self.name).chmod(0o755)
+        return programs
 
     def codex_hooks(self, trust=False):
         """With `trust`, does in this scratch home what a user does in Codex's own review of hooks."""

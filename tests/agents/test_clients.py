@@ -1,19 +1,22 @@
 """The whole way, with the real clients: setup, hooks, MCP, and the transcript of that very run."""
 
-import json
 import os
+import re
 import shutil
-import tomllib
 
 import pytest
 
 from core.install.skills import skill_descriptions
 from core.recall.pending import pending_records
-from tests.agents.clients import CLAUDE_SETTINGS, CODEX_CONFIG, Client
+from tests.agents.clients import Client
 from tests.agents.hooks import DB, wait_for_background
+from tests.faults import killed_runs, run_on_full_disk
 from tests.support import REPOSITORY
 
 PROMPT = "Show invoice prices in whole euros rather than cents"
+SETUP_KILLS = 3
+FREE_PAGES = 7
+"""Enough for the plugin's folder, so that it is the agent that runs out, as it changes its settings."""
 NEW_LINE = "    return float(row.cents) / CENTS_PER_EURO"
 
 
@@ -84,7 +87,8 @@ def test_from_setup_to_why(client, project):
     assert doctor["failures"] == doctor["problems"] == doctor["warnings"] == []
     (report,) = (agent for agent in doctor["agents"] if agent["name"] == client.name)
     assert report["plugin"] == "current"
-    assert {event for event, time in report["hooks"].items() if not time} == {"SubagentStart", "PreCompact"}
+    unfired = {event for event, time in report["hooks"].items() if not time}
+    assert unfired == {"SubagentStart", "PreCompact", *["PostToolUseFailure"] * (client.name == "claude")}
     assert doctor["stores"]["pending_records"] == 1
     history = doctor["stores"]["history"]
     assert history["archived_files"] and history["sessions"] == 1 and history["unknown_records"] == {}
@@ -101,9 +105,25 @@ def test_from_setup_to_why(client, project):
     assert client.pathlore("setup", "--remove", "--yes")["errors"] == []
     assert "pathlore@pathlore" not in client.run(client.name, "plugin", "list", "--json")
     assert not list((client.folder / "skills").glob("pathlore-*"))
-    parse, before = (json.loads, CLAUDE_SETTINGS) if client.name == "claude" else (tomllib.loads, None)
-    before = before or tomllib.loads(CODEX_CONFIG)
-    assert {key: value for key, value in parse(client.settings.read_text()).items() if key in before} == before
+    assert client.users_settings_are_whole()
+
+
+def assert_setup_finishes(client, project, moment):
+    assert client.users_settings_are_whole(), moment
+    assert project.call("setup", yes=True)["errors"] == [], moment
+    assert project.call("setup", dry_run=True)["changes"] == [] and client.users_settings_are_whole(), moment
+
+
+def test_setup_outlasts_a_kill_a_full_disk_and_a_lost_folder(client, project, home, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(client.sealed(tmp_path / "bin")))
+    for moment, _ in killed_runs(project, "setup", "--yes", rounds=SETUP_KILLS):
+        assert_setup_finishes(client, project, moment)
+    project.call("setup", remove=True, yes=True)
+    done = run_on_full_disk(project, home, "setup", "--yes", free=FREE_PAGES * 4096)
+    assert done.returncode == 1 and re.search(rf"`{client.name} plugin .* space left", done.stdout), done.stdout
+    assert_setup_finishes(client, project, "after a full disk")
+    shutil.rmtree(home / "pathlore/data/plugins")
+    assert_setup_finishes(client, project, "after the data folder was deleted")
 
 
 def test_the_repository_is_a_marketplace(client, project, tmp_path):
@@ -169,6 +189,17 @@ def test_a_subagent_is_told_too(client):
     started, has_read = client.requests[2:4]
     assert "Delegate it" not in started and "Never log a card number" in started
     assert "The ledger compares" not in started and "The ledger compares" in has_read
+
+
+def test_a_failed_command_and_a_search_bring_cards(client, project):
+    project.call("note", path="src/invoice.py", text="Totals are rounded once")
+    client.pathlore("setup", "--yes")
+    if client.name == "codex":
+        client.codex_hooks(trust=True)
+    search = {"tool": "Grep", "input": {"pattern": "pass", "path": "src/invoice.py"}}
+    search = search if client.name == "claude" else client.shell("sed -n /pass/p src/invoice.py")
+    client.ask("Look around", [client.shell("cat src/db.py gone.txt"), search])
+    assert (first_with(client, "The ledger compares"), first_with(client, "Totals are rounded once")) == (1, 2)
 
 
 def save_transcripts(client):

@@ -1,16 +1,17 @@
 import json
 import os
 import random
+from contextlib import closing
 
 import pytest
 
 from core.base.home import Home
 from core.base.text import estimate_tokens
 from core.hooks.event import Event
-from core.hooks.shelf import is_stocked
+from core.hooks.shelf import is_stocked, open_shelf
 from core.hooks.touches import touches_of
 from tests.agents.hooks import DB, Agent
-from tests.support import Workspace
+from tests.support import Workspace, needs
 
 FLOATS = {"rule": "No floats for money", "paths": ["src/**"], "forbid": [r"\bfloat\("]}
 
@@ -78,11 +79,15 @@ def test_an_edit_is_told_only_of_rules_that_it_broke_itself(repository, agent, s
     assert agent.write("src/waived.py", "float(3)  # pathlore: allow\n") == ""
 
 
-@pytest.mark.parametrize("pattern", [r"\bfloat\(", r"(?i)FLOAT", r"x\\b \= f", r"^\s*y =", r"a|\(1\)", r"1\)\n"])
-def test_no_kind_of_pattern_slips_through(repository, agent, settle, pattern):
-    repository.call("crystallize", rule="Not this", forbid=[pattern])
+def test_no_kind_of_pattern_slips_through(repository, agent, settle, monkeypatch):
+    monkeypatch.setenv("PATHLORE_HOOK_BUDGET", "2400")
+    patterns = [r"\bfloat\(", r"(?i)FLOAT", r"x\\b \= f", r"^\s*y =", r"q|\(1\)", r"1\)\n"]
+    patterns += [r"floats?", r"float\.*\(", r"floatx{0,2}", r"flo+at[(]", r"floax{s<=1}", r"\x66loat"]
+    for number, pattern in enumerate(patterns):
+        repository.call("crystallize", rule=f"Not number {number}", forbid=[pattern], force=True)
     settle()
-    assert "Not this" in agent.write("src/new.py", "\n  y = x\\b = float(1)\n")
+    text = agent.write("src/new.py", "\n  y = x\\b = float(1)\n")
+    assert [pattern for number, pattern in enumerate(patterns) if f"(rule-not-number-{number})" not in text] == []
 
 
 def test_a_command_that_wrote_a_file_is_an_edit(repository, agent, settle):
@@ -126,6 +131,20 @@ def test_a_worktree_has_the_notes_of_its_checkout(repository, tmp_path):
 
 def personal_notes(repository):
     return [note["id"] for note in repository.call("export", path=".")["notes"] if not note["shared"]]
+
+
+def test_a_note_outdates_only_the_rows_that_it_concerns(repository, agent, do_jobs):
+    repository.write({"tools/plot.py": ""})
+    repository.call("note", path="src/db.py", text="Prices are cents")
+    agent.send("SessionStart")
+    do_jobs()
+    repository.call("note", path="tools", text="Not shipped")
+    with closing(open_shelf(Home.from_environment(), repository.context().project())) as shelf:
+        assert "Prices are cents" in shelf.items_at(repository.root / "src/db.py")[0].text
+        assert shelf.items_at(repository.root / "tools/plot.py") is None
+    assert "Not shipped" in agent.read("tools/plot.py")
+    do_jobs()
+    assert is_stocked(Home.from_environment(), repository.context().project())
 
 
 def test_the_shelf_never_answers_otherwise_than_a_fresh_card(repository, do_jobs, monkeypatch):
@@ -212,7 +231,7 @@ def test_a_command_may_reach_a_file_in_many_ways(repository, agent, command):
     assert "Prices are cents" in agent.shell(command)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="a backslash separates folders there")
+@needs("posix")
 def test_escaped_brackets_in_a_command(repository, agent):
     repository.write({"app/(auth)/[id].tsx": "x\n"})
     repository.call("note", path="app/(auth)/[id].tsx", text="Rendered on the server")

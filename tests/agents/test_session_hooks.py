@@ -233,6 +233,7 @@ def test_the_program_syncs_in_the_background_and_ignores_a_package_named_core(pr
 
 def test_parallel_hooks_show_an_item_once_and_need_no_msgspec(repository, agent, do_jobs, monkeypatch):
     repository.call("note", path="src/db.py", text="Prices are cents 分")
+    repository.call("crystallize", rule="No floats", forbid=["float[(]"])
     agent.send("SessionStart")
     do_jobs()
     with ThreadPoolExecutor() as pool:
@@ -244,6 +245,12 @@ def test_parallel_hooks_show_an_item_once_and_need_no_msgspec(repository, agent,
     done = repository.run("hook", stdin=json.dumps(event))
     assert "Prices are cents" in done.stdout and "sqlite3" in done.stderr
     assert "msgspec" not in done.stderr and "click" not in done.stderr
+
+    for line, is_broken in (("return 1", False), ("return float(1)", True)):
+        repository.write({"new.py": line})
+        event |= {"tool_name": "Write", "tool_input": {"file_path": "new.py", "content": line}}
+        done = repository.run("hook", stdin=json.dumps(event))
+        assert ("No floats" in done.stdout) == ("regex" in done.stderr) == is_broken and "msgspec" not in done.stderr
 
 
 @pytest.mark.parametrize("stdin", ["", "[1]", '{"hook_event_name": "../x"}', "[" * 100_000], ids=len)

@@ -11,9 +11,9 @@ import pytest
 from core.install.bundle import read_files, write_copy
 from core.install.skills import skill_descriptions
 from tests.agents.hooks import link_programs
-from tests.support import PATHLORE, REPOSITORY
+from tests.support import PATHLORE, REPOSITORY, needs
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in programs are shell scripts")
+pytestmark = needs("posix")
 
 NVIM_PLUGIN = ".local/share/nvim/site/pack/pathlore/start/pathlore"
 

@@ -14,7 +14,7 @@ from core.cli.app import pathlore
 from core.mcp.tools import TOOLS
 from core.operations.catalog import FAMILIES, NAMES
 from tests.agents.hooks import DB, link_programs
-from tests.support import FIXTURES, PATHLORE, REPOSITORY, without_privileges
+from tests.support import FIXTURES, PATHLORE, REPOSITORY, needs, without_privileges
 
 SKILLS = sorted(path.parent.name for path in REPOSITORY.glob("skills/*/SKILL.md"))
 SESSION = "8883b79a"
@@ -104,7 +104,7 @@ def restrict():
     return without_privileges()
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+@needs("permissions")
 def test_reading_needs_no_writable_home(restrict, sample, home):
     sample.call("note", path="src/db.py", text="Prices are cents")
     sample.call("sync")

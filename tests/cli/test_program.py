@@ -1,13 +1,16 @@
 import json
 import os
-import pty
 import subprocess
 import sys
 
+import click
 import pytest
 
+from core.base.home import Home
+from core.cli.app import pathlore
+from core.install.hook_log import failures
 from core.operations.catalog import NAMES, load_operation
-from tests.support import PATHLORE
+from tests.support import PATHLORE, needs
 
 
 def test_short_form_and_a_commands_name_winning_over_a_path(project):
@@ -52,6 +55,84 @@ def test_every_operation_has_help_and_examples(name):
     assert operation.summary.endswith(".") and operation.examples
 
 
+@pytest.mark.parametrize("words", [[], ["docs"], ["server"]])
+def test_help_is_never_given_for_json(project, words):
+    assert "Usage:" in project.run(*words).stdout
+    done = project.run(*words, "-j", code=2)
+    assert done.stdout == "" and json.loads(done.stderr)["error"]["code"] == "usage"
+
+
+def test_every_command_takes_json_and_those_that_people_type_have_examples():
+    def commands(group):
+        ctx = click.Context(group)
+        for command in (group.get_command(ctx, name) for name in group.list_commands(ctx)):
+            yield from commands(command) if isinstance(command, click.Group) else [command]
+
+    for command in commands(pathlore):
+        text = command.get_help(click.Context(command))
+        assert "-j, --json" in text and ("Examples:" in text or command.name in ("lsp", "mcp", "hook")), command.name
+
+
+def test_json_holds_no_character_that_a_terminal_obeys(project):
+    text = "a\x7f\x9b2J\u202e 中文"
+    project.call("note", path=".", text=text)
+    for output in (project.run("view", "--json").stdout, project.run("export").stdout):
+        assert output.strip().isprintable() and "中文" in output and text in json.loads(output).values()
+
+
+def run_broken(project, statement, *arguments, stdin=""):
+    """The program, in which finding the project does something else."""
+    script = f"import core.base.project\ndef broken(*_): {statement}\ncore.base.project.find_project = broken\n"
+    command = [sys.executable, "-c", f"{script}from core.__main__ import main; main()", *arguments]
+    return subprocess.run(command, cwd=project.root, input=stdin, capture_output=True, encoding="utf-8")
+
+
+def test_a_bug_ends_in_a_short_report_on_every_surface(project):
+    bug = "{}['oops']"
+    done = run_broken(project, bug, "status", "-j")
+    assert (done.returncode, done.stdout, json.loads(done.stderr)["error"]["code"]) == (1, "", "bug")
+    reports = [run_broken(project, bug, "status").stderr]
+
+    call = '{"id": 1, "method": "tools/call", "params": {"name": "ls"}}\n'
+    _, second = map(json.loads, run_broken(project, bug, "mcp", stdin=call * 2).stdout.splitlines())
+    assert second["result"]["isError"]
+    reports.append(second["result"]["content"][0]["text"])
+
+    done = run_broken(project, bug, "hook", stdin='{"hook_event_name": "SubagentStart"}')
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    reports.append(failures(Home.from_environment())[0]["message"])
+    for report in reports:
+        assert "pathlore has a bug: KeyError: 'oops' (at <string>:2 < " in report and "Python 3." in report
+        assert len(report) < 400
+
+
+@pytest.mark.parametrize(("command", "code"), [("status", 130), ("mcp", 130), ("hook", 0)])
+def test_ctrl_c_is_quiet(project, command, code):
+    stdin = '{"hook_event_name": "SubagentStart", "id": 1, "method": "tools/call", "params": {"name": "ls"}}'
+    done = run_broken(project, "raise KeyboardInterrupt", command, stdin=stdin)
+    assert (done.returncode, done.stdout, done.stderr.strip()) == (code, "", "")
+
+
+@needs("linux")
+def test_output_that_goes_nowhere(project):
+    def run(*words, redirect="", stdout=None):
+        command = ["sh", "-c", f'exec "$@" {redirect}', "sh", PATHLORE, *words]
+        ping = '{"id": 1, "method": "ping"}'
+        done = subprocess.run(command, input=ping, stdout=stdout, stderr=subprocess.PIPE, encoding="utf-8")
+        return done.returncode, done.stderr
+
+    assert run("skills", redirect=">&- <&-") == (0, "")
+    assert run("skills", redirect=">/dev/full") == (
+        1,
+        "error: No space left on device.\nFree some space, then retry.\n",
+    )
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert run("skills", stdout=writer) == run("skills", "-j", stdout=writer) == (1, "")
+    assert run("mcp", stdout=writer) == (0, "")
+    os.close(writer)
+
+
 def test_version_names_the_commit(project):
     version = project.json("--version")
     assert project.run("--version").stdout.startswith(f"pathlore {version['version']}")
@@ -65,10 +146,11 @@ def test_completion(project):
     assert done.stdout.split() == ["plain,--cascade"]
 
 
+@needs("posix")
 @pytest.mark.parametrize("no_color", ["", "1"])
 def test_a_terminal_gets_a_table_where_text_stays_text(project, no_color):
     project.call("note", path=".", text="[bold]kept[/bold] \x1b[2J")
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     variables = {"NO_COLOR": no_color, "TERM": "xterm", "COLUMNS": "120"}
     subprocess.run([PATHLORE, "ls"], cwd=project.root, env=os.environ | variables, stdout=theirs, check=True)
     screen = os.read(ours, 1 << 16).decode()

@@ -1,9 +1,6 @@
 """`pathlore server`, against stand-ins for the service managers. No test reaches a real one."""
 
-import shlex
 import socket
-import subprocess
-import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,18 +11,10 @@ from core.web.service import control
 from core.web.service.launchd import Launchd
 from core.web.service.plan import Plan, make_plan
 from core.web.service.systemd import Systemd
-from tests.support import Workspace
+from tests.support import Workspace, needs
 from tests.web.explorer import Site, write_session
 
-MANAGER = [sys.executable, "-S", str(Path(__file__).with_name("manager.py"))]
-
-
-@pytest.fixture(autouse=True)
-def managers(home, stand_in):
-    for name in ("systemctl", "launchctl"):
-        stand_in(name, f'exec {shlex.join(MANAGER)} {name} "$@"')
-    yield
-    subprocess.run([*MANAGER, "stop"], check=True)
+pytestmark = [needs("posix"), pytest.mark.usefixtures("managers")]
 
 
 @pytest.mark.parametrize("manager", [Systemd(), Launchd()], ids=["systemd", "launchd"])

@@ -1,8 +1,13 @@
 import click
 from click.shell_completion import get_completion_class
+from msgspec import Struct
 
 from core.cli.derive import json_option, wants_json
 from core.cli.draw import print_json
+
+
+class Completion(Struct):
+    script: str
 
 
 @click.command()
@@ -21,6 +26,6 @@ def completion(ctx: click.Context, shell: str, as_json: bool) -> None:
     assert completer
     script = completer(ctx.find_root().command, {}, "pathlore", "_PATHLORE_COMPLETE").source()
     if wants_json(ctx):
-        print_json({"script": script})
+        print_json(Completion(script))
     else:
         click.echo(script)

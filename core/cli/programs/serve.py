@@ -1,26 +1,40 @@
+from pathlib import Path
+
 import click
+from msgspec import Struct
 
 from core.base.context import Context
 from core.cli.derive import json_option, wants_json
 from core.cli.draw import print_json, progress_bar
 
-port_option = click.option(
-    "--port", type=click.IntRange(0, 65535), default=4949, metavar="N", help="0 takes a free one. Default: 4949."
-)
-host_option = click.option(
-    "--host",
-    default="127.0.0.1",
-    metavar="ADDRESS",
-    help="Any but loopback needs a token. `auto` is the Tailscale address, or else loopback. Default: 127.0.0.1.",
-)
-MINUTES = click.IntRange(0, 7 * 24 * 60)
+DEFAULT_PORT, DEFAULT_HOST = 4949, "127.0.0.1"
+MAX_PORT, MAX_MINUTES = 65535, 7 * 24 * 60
+PORT_HELP = "0 takes a free one."
+HOST_HELP = "Any but loopback needs a token. `auto` is the Tailscale address, or else loopback."
+
+
+class Listening(Struct):
+    url: str
+    project: Path
 
 
 @click.command()
-@port_option
-@host_option
+@click.option(
+    "--port",
+    type=click.IntRange(0, MAX_PORT),
+    default=DEFAULT_PORT,
+    metavar="N",
+    help=f"{PORT_HELP} Default: {DEFAULT_PORT}.",
+)
+@click.option("--host", default=DEFAULT_HOST, metavar="ADDRESS", help=f"{HOST_HELP} Default: {DEFAULT_HOST}.")
 @click.option("--open", "opens", is_flag=True, help="Open it in the browser.")
-@click.option("--sync-every", type=MINUTES, default=0, metavar="MINUTES", help="Also run `sync`, now and this often.")
+@click.option(
+    "--sync-every",
+    type=click.IntRange(0, MAX_MINUTES),
+    default=0,
+    metavar="MINUTES",
+    help="Also run `sync`, now and this often.",
+)
 @json_option
 @click.pass_context
 def serve(ctx: click.Context, port: int, host: str, opens: bool, sync_every: int, as_json: bool) -> None:
@@ -44,7 +58,7 @@ def serve(ctx: click.Context, port: int, host: str, opens: bool, sync_every: int
         token = access_token(context, listener)
         url, project = address_of(listener, token), context.project().root
         if wants_json(ctx):
-            print_json({"url": url, "project": str(project)})
+            print_json(Listening(url, project))
         else:
             click.echo(f"pathlore is at {url}" + "\nWhoever has this address can read your sessions." * bool(token))
         with progress_bar() as progress:

@@ -1,96 +1,86 @@
-from typing import TYPE_CHECKING
+"""These operations are the command line's alone: no other surface may install a service."""
 
-import click
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
 
 from core.base.context import Context
-from core.base.text import printable
-from core.cli.derive import json_option, wants_json
-from core.cli.draw import print_json
-from core.cli.programs.serve import MINUTES, host_option, port_option
-from core.operations.declare import to_json
+from core.cli.family import Family
+from core.cli.programs.serve import DEFAULT_HOST, DEFAULT_PORT, HOST_HELP, MAX_MINUTES, MAX_PORT, PORT_HELP
+from core.operations.declare import Arguments, Operation, operation, option
+from core.operations.output import Block
+from core.web.service import control
+from core.web.service.control import Status
+from core.web.service.plan import make_plan
 
-if TYPE_CHECKING:
-    from core.web.service.control import Status
+_HELP = """Keep the explorer running from login on, with a periodic sync.
 
-
-@click.group()
-def server() -> None:
-    """Keep the explorer running from login on, with a periodic sync.
-
-    It is a launchd agent on macOS and a systemd user unit on Linux. Nothing is installed before `up`.
-
-    \b
-    Examples:
-      pathlore server up --host auto
-      pathlore server status
-      pathlore server down
-    """
+It is a launchd agent on macOS and a systemd user unit on Linux. Nothing is installed before `up`.
+"""
 
 
-@server.command()
-@port_option
-@host_option
-@click.option("--sync-every", type=MINUTES, default=15, metavar="MINUTES", help="0 is never. Default: 15.")
-@json_option
-def up(port: int, host: str, sync_every: int, as_json: bool) -> None:
+class UpArgs(Arguments):
+    port: Annotated[int, Meta(ge=0, le=MAX_PORT), option(PORT_HELP, "N")] = DEFAULT_PORT
+    host: Annotated[str, option(HOST_HELP, "ADDRESS")] = DEFAULT_HOST
+    sync_every: Annotated[int, Meta(ge=0, le=MAX_MINUTES), option("How often to sync; 0 is never.", "MINUTES")] = 15
+
+
+class LogsArgs(Arguments):
+    limit: Annotated[int, Meta(ge=1), option("The most lines.", "N", short="-n")] = 50
+
+
+class Log(Struct):
+    log: list[str]
+    total: int
+
+
+def show_status(result: Status, args: Arguments) -> Iterator[Block]:
+    if result.running:
+        yield f"Running under {result.manager} (process {result.pid})" + (f" at {result.url}" if result.url else "")
+        if result.project:
+            yield f"project: {result.project}"
+    elif result.installed:
+        yield "Installed, but not running. `pathlore server logs` may say why; `pathlore server restart` starts it."
+    else:
+        yield "The service is not installed. `pathlore server up` installs it."
+
+
+def show_log(result: Log, args: LogsArgs) -> list[str]:
+    return result.log or ["The service has logged nothing."]
+
+
+@operation("server up", effect="write", show=show_status, examples=["", "--host auto --port 8080 --sync-every 60"])
+def up(ctx: Context, args: UpArgs) -> Status:
     """Install and start the service, for the project around the working folder."""
-    from core.web.service import control, plan
-
-    context = Context.from_environment()
-    _report(control.bring_up(context, control.find_manager(), plan.make_plan(context, host, port, sync_every)))
+    return control.bring_up(ctx, control.find_manager(), make_plan(ctx, args.host, args.port, args.sync_every))
 
 
-@server.command()
-@json_option
-def down(as_json: bool) -> None:
+@operation("server down", effect="write", show=show_status, examples=[""])
+def down(ctx: Context, args: Arguments) -> Status:
     """Stop the service and remove it."""
-    from core.web.service import control
-
-    _report(control.bring_down(Context.from_environment(), control.find_manager()))
+    return control.bring_down(ctx, control.find_manager())
 
 
-@server.command()
-@json_option
-def restart(as_json: bool) -> None:
+@operation("server restart", effect="write", show=show_status, examples=[""])
+def restart(ctx: Context, args: Arguments) -> Status:
     """Start the service anew, as after an upgrade."""
-    from core.web.service import control
-
-    _report(control.restart(Context.from_environment(), control.find_manager()))
+    return control.restart(ctx, control.find_manager())
 
 
-@server.command()
-@json_option
-def status(as_json: bool) -> None:
+@operation("server status", effect="read", show=show_status, examples=["", "--json"])
+def status(ctx: Context, args: Arguments) -> Status:
     """Say whether the service runs, and at which address."""
-    from core.web.service import control
-
-    _report(control.status(Context.from_environment(), control.find_manager()))
+    return control.status(ctx, control.find_manager())
 
 
-@server.command()
-@click.option("-n", "--limit", type=click.IntRange(1), default=50, metavar="N", help="The most lines. Default: 50.")
-@json_option
-@click.pass_context
-def logs(ctx: click.Context, limit: int, as_json: bool) -> None:
+@operation("server logs", effect="read", show=show_log, examples=["", "-n 200"])
+def logs(ctx: Context, args: LogsArgs) -> Log:
     """Print the end of the service's log."""
-    from core.web.service import control
-
-    lines = control.log_lines(Context.from_environment())[-limit:]
-    if wants_json(ctx):
-        print_json({"lines": lines})
-    else:
-        click.echo(printable("\n".join(lines)) or "The service has logged nothing.")
+    lines = control.log_lines(ctx)
+    return Log(lines[-args.limit :], len(lines))
 
 
-def _report(found: "Status") -> None:
-    if wants_json(click.get_current_context()):
-        print_json(to_json(found))
-    elif found.running:
-        place = f" at {found.url}\nproject: {found.project}" if found.url else ""
-        click.echo(printable(f"Running under {found.manager} (process {found.pid}){place}"))
-    elif found.installed:
-        click.echo(
-            "Installed, but not running. `pathlore server logs` may say why; `pathlore server restart` starts it."
-        )
-    else:
-        click.echo("The service is not installed. `pathlore server up` installs it.")
+_MEMBERS: dict[str, Operation[Any, Any]] = {"up": up, "down": down, "restart": restart, "status": status, "logs": logs}
+
+server = Family("server", _HELP, list(_MEMBERS), _MEMBERS.__getitem__)

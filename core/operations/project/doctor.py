@@ -8,8 +8,9 @@ from pathlib import Path
 from msgspec import Struct
 
 import core
+from core.base.bugs import explain
 from core.base.context import Context
-from core.base.errors import UserError, explain_os_error
+from core.base.errors import UserError
 from core.base.git import run_git
 from core.base.text import count
 from core.history.reports.overview import HistorySummary, history_summary
@@ -21,7 +22,7 @@ from core.notes.store import open_store
 from core.operations.declare import Arguments, Root, operation
 from core.operations.history.common import when
 from core.operations.output import Block, Styled
-from core.recall.pending import pending_records, records_automatically
+from core.recall.pending import may_auto_record, pending_records
 
 _INDENT = " " * 11
 _SHOWN_FAILURES = 5
@@ -87,14 +88,12 @@ def doctor(ctx: Context, args: Args) -> Result:
     stores = Stores(home.settings_file, home.data, home.cache, home.notes_file, project.knowledge_folder)
     with _collecting(problems):
         notes = open_store(ctx)
-        for (verdict,) in notes.database.rows("PRAGMA quick_check(1)"):
-            if verdict != "ok":
-                raise notes.database.damaged(" ".join(verdict.split()))
+        notes.database.check()
         stores.notes = notes.count(None)
     with _collecting(problems):
         if is_initialized(project.knowledge_folder):
             knowledge = load_knowledge(ctx, project)
-            stores.nodes, stores.auto_record = len(knowledge.nodes), records_automatically(project)
+            stores.nodes, stores.auto_record = len(knowledge.nodes), may_auto_record(ctx, project)
             stores.pending_records = len(pending_records(ctx, project))
             if knowledge.problems:
                 warnings.append(
@@ -161,7 +160,7 @@ def _collecting(problems: list[str]) -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        problems.append(str(explain_os_error(error) if isinstance(error, OSError) else error))
+        problems.append(str(explain(error)))
 
 
 def _heading(name: str) -> Styled:

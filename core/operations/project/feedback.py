@@ -1,5 +1,8 @@
+import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 import msgspec
@@ -43,13 +46,22 @@ def feedback(ctx: Context, args: Args) -> Result:
     """
     log = ctx.home.data / "feedback.jsonl"
     if args.text:
-        log.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with log.open("ab") as file:
-            file.write(msgspec.json.encode(Remark(ctx.now(), args.text)) + b"\n")
+        _append(log, Remark(ctx.now(), args.text))
     result = Result([], [])
-    for number, line in enumerate(log.read_bytes().splitlines() if log.exists() else (), 1):
+    for number, line in enumerate(log.read_bytes().removeprefix(BOM_UTF8).splitlines() if log.exists() else (), 1):
         try:
-            result.feedback.append(msgspec.json.decode(line, type=Remark))
-        except ValueError as error:
+            if line.strip():
+                result.feedback.append(msgspec.json.decode(line, type=Remark))
+        except (ValueError, RecursionError) as error:
             result.warnings.append(f"{log}:{number}: {error}")
     return result
+
+
+def _append(log: Path, remark: Remark) -> None:
+    log.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    # An editor, or a write that a full disk cut short, may have left the last line open.
+    is_open = log.exists() and log.read_bytes()[-1:] not in (b"", b"\n")
+    with log.open("ab") as file:
+        file.write(b"\n" * is_open + msgspec.json.encode(remark) + b"\n")
+        file.flush()
+        os.fsync(file.fileno())

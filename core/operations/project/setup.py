@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
+from core.base.bugs import explain
 from core.base.context import Context
-from core.base.errors import UsageError, UserError, explain_os_error
+from core.base.errors import UsageError, UserError
 from core.install.bundle import Change
 from core.install.targets import AGENTS, CODEX_TRUST, TITLES, Target, find_program, plan_target
 from core.operations.declare import Arguments, operation, option, positional
@@ -30,6 +31,7 @@ class Step(Struct):
 
 class Result(Struct):
     targets: list[Target]
+    dry_run: bool
     changes: list[Step] = []
     applied: bool = False
     advice: list[str] = []
@@ -59,7 +61,7 @@ def setup(ctx: Context, args: Args) -> Result:
     It finds them on PATH, shows what it would change, and asks. An agent gets hooks, the MCP server and skills, and its
     history is archived and indexed. Run it again after upgrading pathlore.
     """
-    result = Result(_targets(args))
+    result = Result(_targets(args), args.dry_run)
     planned: list[tuple[Step, Change]] = []
     for target in result.targets:
         with _collecting_errors(result, target):
@@ -115,7 +117,7 @@ def _collecting_errors(result: Result, target: str) -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        result.errors.append(f"{target}: {explain_os_error(error) if isinstance(error, OSError) else error}")
+        result.errors.append(f"{target}: {explain(error)}")
 
 
 def _describe(step: Step) -> str:
