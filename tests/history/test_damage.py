@@ -145,3 +145,9 @@ def test_a_damaged_list_of_copies_is_named_and_does_not_stop_archiving(history):
     history.write({history.home / "data/forgotten-copies.json": "{"})
     assert history.call("archive")["added"] == 1
     assert "forgotten-copies.json" in history.error("index").message
+
+
+def test_junk_in_a_lock_file_stops_nothing(history):
+    history.session().prompt("walrus")
+    history.write({history.archive / "lock": "junk" * 100, history.home / "cache/history/lock": "junk" * 100})
+    assert history.call("sync")["index"]["sessions"] == 1

@@ -19,6 +19,7 @@ from core.history.agents.claude_records import (
     refusal_cause,
 )
 from core.history.agents.claude_side_files import Detail, Memory, Output, PromptHistory
+from core.history.agents.limits import capped
 from core.history.agents.reader import Reader, UnknownRecord, call_key, key_of, text_of
 from core.history.events import (
     SPAWN_TOOLS,
@@ -126,9 +127,9 @@ class Transcript(Reader):
                 if block.name in ("Write", "Edit", "MultiEdit") or block.name in SPAWN_TOOLS:
                     self.awaited.add(block.id)
             elif block.text:
-                events.append(Reply(block.text, step=step, key=key_of(step + block.text)))
+                events.append(Reply(block.text, step=step, key=key_of(step + capped(block.text))))
             elif block.thinking:
-                events.append(Thinking(block.thinking, step=step, key=key_of(block.thinking + step)))
+                events.append(Thinking(block.thinking, step=step, key=key_of(capped(block.thinking) + step)))
         return events
 
     def _user(self, entry: Record, message: Message) -> list[Event]:
@@ -144,7 +145,8 @@ class Transcript(Reader):
         if events:
             return events
         if entry.is_compact_summary:
-            return [Notice("compaction", "\n".join(texts), key=self._key(entry, "compaction"))]
+            summary = "\n".join(texts)
+            return [Notice("compaction", summary, key=self._key(entry, "compaction", summary))]
         return [] if entry.is_meta else self._said(entry, texts, entry.origin)
 
     def _said(self, entry: Record, texts: list[str], origin: object) -> list[Event]:
@@ -153,7 +155,7 @@ class Transcript(Reader):
         own, command = [], None
         for number, text in enumerate(map(_without_injections, texts)):
             if kind := next((kind for start, kind in _FROM_CLIENT.items() if text.startswith(start)), None):
-                events.append(Notice(kind, _untagged(text), key=self._key(entry, f"{number}")))
+                events.append(Notice(kind, _untagged(text), key=self._key(entry, f"{number}", text)))
             elif re.match(r"<command-message>The .* skill is (?:running|loading)", text):
                 continue
             elif text.startswith(("<command-name>", "<command-message>")):
@@ -166,7 +168,8 @@ class Transcript(Reader):
                 own.append(re.sub(r"</?pasted_content\b[^<>]*>", "", text).strip())
         if not own:
             return events
-        text, key = "\n".join(own), self._key(entry, "")
+        text = "\n".join(own)
+        key = self._key(entry, "", text)
         if entry.is_sidechain:
             self.is_warmup = self.is_warmup or bool(self.subagent and text == "Warmup")
             return [*events, Notice("instruction", text, key=key)]
@@ -221,7 +224,8 @@ class Transcript(Reader):
         return []
 
     def _system(self, entry: Record) -> list[Event]:
-        text, key = text_of(entry.content), self._key(entry, "")
+        text = text_of(entry.content)
+        key = self._key(entry, "", text)
         if entry.subtype == "api_error":
             return [Notice("retry", text or "The request failed and was retried.", key=key)]
         if entry.subtype == "model_fallback":
@@ -231,8 +235,8 @@ class Transcript(Reader):
         kind = "output" if entry.subtype == "local_command" else _SYSTEM_NOTICES.get(entry.subtype)
         return [Notice(kind, _untagged(text), key=key)] if kind and text else []
 
-    def _key(self, entry: Record, part: str) -> int:
-        return key_of(f"{entry.uuid or (self.session, entry.timestamp, entry.message)} {part}")
+    def _key(self, entry: Record, part: str, text: str) -> int:
+        return key_of(f"{entry.uuid} {part}" if entry.uuid else f"{self.session} {entry.timestamp} {capped(text)}")
 
 
 READERS = {"transcript": Transcript, "log": PromptHistory, "memory": Memory, "output": Output, "detail": Detail}

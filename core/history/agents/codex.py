@@ -22,7 +22,7 @@ from core.history.agents.codex_records import (
     Tokens,
     parse_output,
 )
-from core.history.agents.limits import has_too_many_values, redacted_input
+from core.history.agents.limits import capped, has_too_many_values, redacted_input
 from core.history.agents.reader import Reader, UnknownRecord, call_key, key_of, text_of
 from core.history.events import (
     Document,
@@ -266,7 +266,7 @@ class Rollout(Reader):
 
     def _key(self, kind: str, text: str) -> int:
         """Messages have no id that survives migration, so they go by their text and place in the thread."""
-        return key_of(f"{self.session} {self.prompts} {self.last_call} {kind} {text}")
+        return key_of(f"{self.session} {self.prompts} {self.last_call} {kind} {capped(text)}")
 
 
 class Log(Reader):
