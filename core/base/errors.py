@@ -34,7 +34,7 @@ def explain_os_error(error: OSError) -> UserError:
     cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
         return UserError("no-permission", cause, "Fix its permissions, or set PATHLORE_HOME to a folder you can write.")
-    if error.errno == errno.ENOSPC:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return UserError("disk-full", cause, "Free some space, then retry.")
     if error.errno == errno.ENOENT:
         return UserError("no-such-path", cause, "Check the spelling and the working folder.")

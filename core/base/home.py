@@ -28,4 +28,4 @@ class Home(NamedTuple):
 
 def _path_variable(name: str) -> Path | None:
     value = os.environ.get(name)
-    return Path(value).expanduser().resolve() if value else None
+    return Path(os.path.realpath(os.path.expanduser(value))) if value else None

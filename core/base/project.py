@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from core.base.spelling import as_stored
+
 KNOWLEDGE_FOLDER = ".notra"
 
 _ROOT_MARKERS = (".git", KNOWLEDGE_FOLDER, ".hg", ".jj", ".svn")
@@ -60,35 +62,11 @@ def real_path(text: str | Path, base: Path | None = None) -> Path:
 
     Where the disk takes several spellings for one name, it is the stored letter case, with accents composed.
     """
-    real = os.path.realpath(os.path.join(base or "", os.path.expanduser(text)))
-    # On Windows, realpath gives the stored name by itself.
-    return Path(real if os.name == "nt" else _as_stored(real, os.path.join(base or "/", "")))
-
-
-def _as_stored(path: str, known: str) -> str:
-    """`known` is a folder, with its last slash, whose spelling is right already."""
-    folder = known if path.startswith(known) else "/"
-    for name in filter(None, path[len(folder) :].split("/")):
-        folder += _stored_name(folder, name) + "/"
-    return folder
-
-
-def _stored_name(folder: str, name: str) -> str:
-    # A disk that tells cases apart is not listed: it answers no to the first question.
-    if (name.isascii() and not os.access(folder + name.swapcase(), os.F_OK)) or not os.access(folder + name, os.F_OK):
-        return name
-    from unicodedata import normalize
-
-    try:
-        entries = os.listdir(folder)
-    except OSError:
-        return name
-    if name not in entries:
-        wanted = normalize("NFD", name).casefold()
-        name = next((entry for entry in entries if normalize("NFD", entry).casefold() == wanted), name)
-    # Git on macOS composes too, so this is the name that a team's other systems have.
-    composed = normalize("NFC", name)
-    return composed if composed not in entries and os.access(folder + composed, os.F_OK) else name
+    path = os.path.join(base or "", os.path.expanduser(text))
+    if os.name != "nt":
+        return as_stored(os.path.realpath(path), known=str(base))
+    # There realpath gives the stored case by itself, but keeps the long-path prefix that some programs add.
+    return Path(os.path.realpath(path.replace("\\\\?\\UNC\\", "\\\\").removeprefix("\\\\?\\")))
 
 
 def _holds(folder: Path, names: tuple[str, ...]) -> bool:
@@ -99,6 +77,6 @@ def _common_git_folder(link: Path) -> Path | None:
     """None for a submodule, whose `.git` file leads to a folder with no `commondir`."""
     try:
         private = link.parent / os.fsdecode(link.read_bytes()).removeprefix("gitdir:").strip()
-        return Path(os.path.realpath(private / os.fsdecode((private / "commondir").read_bytes()).strip()))
+        return real_path(private / os.fsdecode((private / "commondir").read_bytes()).strip())
     except (OSError, ValueError):
         return None

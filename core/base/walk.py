@@ -1,6 +1,7 @@
 """Listing a project's files."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def _walk(folder: Path, ignores: list[tuple[Path, GitIgnoreSpec]]) -> Iterator[P
         entries = list(os.scandir(folder))
         if (rules := folder / ".gitignore").is_file():
             lines = rules.read_text("utf-8-sig", "replace").splitlines()
-            ignores = [(folder, GitIgnoreSpec.from_lines(lines)), *ignores]
+            ignores = [(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines))), *ignores]
     except OSError:
         return
     for entry in entries:
@@ -34,6 +35,15 @@ def _walk(folder: Path, ignores: list[tuple[Path, GitIgnoreSpec]]) -> Iterator[P
             yield from _walk(path, ignores)
         else:
             yield path
+
+
+def _is_pattern(line: str) -> bool:
+    """Git passes over a broken line, such as a lone `!` or `[z-a]`, where pathspec raises."""
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def _is_ignored(path: Path, is_folder: bool, ignores: list[tuple[Path, GitIgnoreSpec]]) -> bool:

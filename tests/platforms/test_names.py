@@ -23,14 +23,17 @@ def lenient_disk(project, monkeypatch):
     """A disk that ignores case, as those of macOS and Windows do. Linux's is made to answer like macOS's."""
     if (project.root / ".GIT").exists():
         return
-    access = os.access
+    access, listdir = os.access, os.listdir
 
-    def lenient(path, mode):
-        folder, name = os.path.split(path)
-        names = os.listdir(folder) if os.path.isdir(folder) else []
-        return access(path, mode) or folded(name) in map(folded, names)
+    def stored(path):
+        found = ""
+        for name in Path(path).parts:
+            entries = listdir(found) if os.path.isdir(found) else []
+            found = os.path.join(found, next((entry for entry in entries if folded(entry) == folded(name)), name))
+        return found
 
-    monkeypatch.setattr(os, "access", lenient)
+    monkeypatch.setattr(os, "access", lambda path, mode: access(stored(path), mode))
+    monkeypatch.setattr(os, "listdir", lambda path: listdir(stored(path)))
 
 
 def folded(name):
@@ -67,8 +70,13 @@ def test_names_stay_apart_where_the_disk_tells_them_apart(project):
         assert real_path(name, project.root).name == name
 
 
-def test_the_top_folder_is_its_own_real_path(tmp_path):
-    assert str(real_path(tmp_path.anchor)) == tmp_path.anchor
+def test_other_ways_to_write_a_whole_path(project):
+    root = str(project.root)
+    spellings = [project.root.as_posix(), root + os.sep, root + os.sep * 2 + "."]
+    if os.name == "nt":
+        spellings += [root[0].lower() + root[1:], "\\\\?\\" + root]
+    assert {str(real_path(spelling)) for spelling in spellings} == {root}
+    assert str(real_path(project.root.anchor)) == project.root.anchor
 
 
 def test_a_windows_path_is_shown_relative_with_forward_slashes():
@@ -107,7 +115,7 @@ def test_all_that_is_written_to_a_project_can_be_checked_out_on_windows(project)
     assert_portable(names)
 
 
-def test_this_repository_can_be_checked_out_on_windows():
+def test_the_fixtures_can_be_checked_out_on_windows():
     assert_portable([path.relative_to(REPOSITORY).as_posix() for path in (REPOSITORY / "tests/fixtures").rglob("*")])
 
 
