@@ -94,7 +94,7 @@ def _note_actions(
     for note_id, finding in {finding.id: finding for finding in here}.items():
         if note_id and notebook.get(note_id):
             yield _action(server, path, Fix("Edit the note", command="edit", arguments={"path": note_id}), finding)
-    if path.is_relative_to(ctx.home.cache) or path.is_relative_to(notebook.shared.folder):
+    if path.is_relative_to(ctx.home.cache) or path.parent in notebook.shared.folders():
         return
     for note_id in dict.fromkeys(finding.id for finding in movable if finding.code in ("changed", "orphan")):
         if note_id and (note := notebook.get(note_id)) and note.lines:

@@ -70,7 +70,7 @@ def register(server: Server) -> None:
         server.watcher.opened()
 
     @server.feature(TOO_LARGE)
-    def too_large(params: object) -> None:
+    def too_large(params: Any) -> None:
         message = f"The editor sent over {MAX_MESSAGE_BYTES:,} bytes at once, which were passed over."
         server.report(UserError("too-large", message, "A file of that size is followed only as it is saved."))
 

@@ -128,8 +128,9 @@ class Watcher:
                 orphans = orphan_findings(ctx, notebook)
                 all_orphans += orphans
                 notes += unreadable_notes(notebook)
-                notes += [finding for finding in orphans if finding.path.parent == notebook.shared.folder]
-                personal = [finding for finding in orphans if finding.path.parent != notebook.shared.folder]
+                shared_folders = notebook.shared.folders()
+                notes += [finding for finding in orphans if finding.path.parent in shared_folders]
+                personal = [finding for finding in orphans if finding.path.parent not in shared_folders]
                 notes += list_orphans(ctx.home.cache, project.root, personal)
         self._sweeps += 1
         self._board.orphans = all_orphans

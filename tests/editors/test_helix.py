@@ -48,7 +48,7 @@ def helix(shop, home):
     terminal.tmux("kill-server")
 
 
-def test_the_documented_snippet_gives_hovers_fixes_drafts_and_pages(helix, shop):
+def test_the_documented_snippet_gives_hovers_fixes_drafts_renames_and_pages(helix, shop):
     # Helix asks for hints when it has been idle after a key.
     until(lambda: helix.type("jk") or sleep(0.5) or "Note: 重试是安全的" in helix.tmux("capture-pane", "-p"))
     helix.type("5gg k")
@@ -76,6 +76,9 @@ def test_the_documented_snippet_gives_hovers_fixes_drafts_and_pages(helix, shop)
     helix.shows("NOR   ")
     helix.type(":write-buffer-close", then="Enter")
     until(lambda: [note["lines"] for note in shop.call("view", path=FILE)["notes"]] == [[4, 7], [10, 11]])
+
+    helix.type(":move src/moved.py", then="Enter")
+    until(lambda: [note["status"] for note in shop.call("view", path="src/moved.py")["notes"]] == ["ok", "ok"])
 
     helix.type(re.search(r"`(:lsp-workspace-command .*?)`", MANUAL)[1], then="Enter")
     helix.shows("pages/preflight")

@@ -9,10 +9,13 @@ from pathlib import Path
 import pytest
 
 from tests.editors.shop import FILE, record_session
+from tests.history.transcripts import ClaudeSession
+from tests.knowledge.hostile import build_hostile
 from tests.support import REPOSITORY, require_program
 
 HERE = Path(__file__).parent
 PLUGIN = REPOSITORY / "editors" / "nvim"
+MODELINE = "Done. vim: set tabstop=13 :"
 
 
 @pytest.fixture
@@ -64,6 +67,12 @@ def test_history_answers_why_search_and_suggest(nvim, shop, home):
     assert shop.call("suggest")["suggestions"] == []
     assert shop.call("preflight", task="Decimal floats money")["items"][0]["kind"] != "session"
     assert all(item["kind"] == "session" for item in shop.call("preflight", task="requests httpx")["items"])
+
+
+def test_hostile_text_leads_nowhere_and_a_huge_file_is_left_alone(nvim, shop, home):
+    build_hostile(shop)
+    ClaudeSession(home / ".claude", "loud", str(shop.root), "2026-06-01T12:00:00Z").prompt("marmalade").reply(MODELINE)
+    nvim("hostile")
 
 
 def test_the_plugin_loads_late_from_the_repository_and_explains_itself(nvim):

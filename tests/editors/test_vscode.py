@@ -38,6 +38,8 @@ def test_a_session_in_vscode(shop, home, tmp_path):
         decides_on_suggestions(code, shop)
         shares_a_hover_in_a_second_folder(code, site)
         applies_settings_and_restarts(code)
+        follows_a_rename(code, site)
+        keeps_a_draft_that_cannot_be_stored(code, site)
 
 
 def starts_once_trusted_and_installed(code):
@@ -187,3 +189,34 @@ def applies_settings_and_restarts(code):
     code.hover("color:", "Red is the brand's colour", column=4)
     code.run("pathlore: Show Log")
     expect(code.page.locator(".panel .view-line", has_text="Starting")).to_have_count(2)
+
+
+def follows_a_rename(code, site):
+    code.open("theme.css")
+    code.run("File: Reveal Active File in Explorer View")
+    code.sees(f"{ROW}.focused", "theme.css")
+    code.press("F2")
+    code.sees(f"{ROW} input").fill("brand.css")
+    code.press("Enter")
+    until(lambda: [note["status"] for note in site.call("view", path="brand.css")["notes"]] == ["ok"])
+    code.sees(f"{ROW} .monaco-icon-label[aria-label*='Has notes']", "brand.css")
+
+
+def keeps_a_draft_that_cannot_be_stored(code, site):
+    name = "[fleeting](command:pathlore.ui.showLog)"
+    site.write({name: "Gone soon\n"})
+    code.sees(ROW, name).click()
+    code.select("Gone soon")
+    code.run("pathlore: Add Note")
+    code.sees(".codelens-decoration", "Save and close")
+    (site.root / name).unlink()
+    code.page.keyboard.insert_text("Precious words")
+    code.press("Control+s")
+    complaint = code.sees(TOAST, "The note was not saved")
+    expect(complaint.locator(".notification-list-item-message a")).to_have_count(0)
+    site.write({name: "Gone soon\n"})
+    code.page.keyboard.insert_text(", kept")
+    code.sees(".view-line", "Precious words, kept")
+    code.press("Control+s")
+    code.lacks(".tab", "note-")
+    assert site.call("view", path=name)["note"] == "Precious words, kept"

@@ -1,8 +1,7 @@
-import os
-
 import pytest
 
 from core.operations.catalog import load_operation
+from tests.support import needs
 
 
 def publish(origin):
@@ -71,7 +70,7 @@ def test_a_partial_clone_is_never_completed_by_a_read(code, origin, tripwire):
     assert not trace.exists()
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+@needs("posix")
 @pytest.mark.parametrize(
     ("settings", "fetches"),
     [

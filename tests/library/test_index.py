@@ -3,13 +3,10 @@ import random
 import shutil
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
-import pytest
-
 from core.library import indexer
-from tests.support import PATHLORE, Workspace, without_privileges
+from tests.support import PATHLORE, Workspace, needs
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -18,6 +15,7 @@ def index_file(home):
     return home / "pathlore/cache/library/docs.db"
 
 
+@needs("symlinks")
 def test_only_committed_markdown_is_read(code):
     shop = code.repository("shop", {"README.md": "apple", "docs/A.MARKDOWN": "apple pie", "a.txt": "apple tart"})
     (shop.root / "link.md").symlink_to("a.txt")
@@ -79,6 +77,7 @@ def test_incremental_equals_fresh(code, home):
     assert all(incremental) and answers() == incremental
 
 
+@needs("symlinks")
 def test_repositories_are_found_once_each(code, origin, tmp_path, monkeypatch):
     shop = code.repository("acme/shop", {"a.md": "x"})
     shop.git("worktree", "add", "-q", code.root / "shop-topic")
@@ -130,7 +129,7 @@ def test_secrets_never_reach_the_index(code, home):
 
 def test_a_bad_page_or_repository_costs_only_itself(code):
     code.repository(".", {"top.md": "x"})
-    files = {"ok.md": "apple", "empty.md": "", "latin.md": b"caf\xe9", "huge.md": "x" * (2**20 + 1), "中 文\t.md": "y"}
+    files = {"ok.md": "apple", "empty.md": "", "latin.md": b"caf\xe9", "huge.md": "x" * (2**20 + 1), "中 文 #.md": "y"}
     code.repository("shop", files)
     (code.root / "broken/.git").mkdir(parents=True)
     lost = code.repository("lost", {"a.md": "x"})
@@ -144,7 +143,7 @@ def test_a_bad_page_or_repository_costs_only_itself(code):
     assert code.found("empty") == ["shop/empty.md"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are not UTF-8")
+@needs("byte names")
 def test_names_that_are_not_utf8(code):
     code.repository("caf\udce9", {"th\udce9.md": "apple"})
     (hit,) = code.json("docs", "search", "apple")["hits"]
@@ -164,26 +163,29 @@ def test_a_damaged_index_is_rebuilt_and_a_newer_one_refused(code, home):
     for damaged in (b"no database" * 500, whole[: len(whole) // 2], whole[:4096] + b"\xff" * (len(whole) - 4096)):
         index_file(home).write_bytes(damaged)
         assert code.found("apple") == ["shop/a.md"]
+    dice = random.Random(4)
+    for page in range(1, len(whole) // 4096):
+        index_file(home).write_bytes(whole[: page * 4096] + dice.randbytes(4096) + whole[(page + 1) * 4096 :])
+        assert code.found("apple") == ["shop/a.md"] and code.call("docs-show", page="a")["text"] == "apple\n"
     with closing(sqlite3.connect(index_file(home))) as db:
         db.execute("PRAGMA user_version = 999")
     assert code.error("docs-list").code == "index-too-new"
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+@needs("permissions")
 def test_searching_needs_no_writable_cache(code, home):
     shop = code.repository("shop", {"a.md": "apple"})
     code.call("docs-index")
     shop.write({"b.md": "apple pie"})
     shop.commit()
-    restrict = without_privileges()
     index_file(home).parent.chmod(0o500)
     try:
-        search = subprocess.run([*restrict, PATHLORE, "docs", "search", "apple"], capture_output=True, text=True)
-        index = subprocess.run([*restrict, PATHLORE, "docs", "index"], capture_output=True, text=True)
+        search = code.run("docs", "search", "apple", unprivileged=True)
+        index = code.run("docs", "index", code=1, unprivileged=True)
     finally:
         index_file(home).parent.chmod(0o700)
     assert "shop/a.md" in search.stdout and "shop/b.md" in search.stdout
-    assert index.returncode == 1 and "PATHLORE_HOME" in index.stderr
+    assert "PATHLORE_HOME" in index.stderr
 
 
 def test_several_processes_may_index_at_once(code):

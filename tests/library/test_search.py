@@ -1,9 +1,10 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from core.base.query import MAX_QUERY
 from core.library.markdown import outline
 
 DEPLOY = """# Deploying
@@ -42,6 +43,7 @@ def test_questions_identifiers_and_chinese(code, shop):
     for query in ("迁移", "库", "数据库怎么迁移", "事务"):
         assert code.found(query) == ["shop/docs/数据.md"], query
     assert code.found('"previous tag" dice') == ["shop/docs/deploy.md"]
+    assert code.call("docs-search", query="deploy", limit=1)["total"] == 3
     assert code.found('"tag previous"') == code.found("?!") == []
     assert code.error("docs-search", query=" ").exit_code == 2
 
@@ -71,7 +73,16 @@ def test_no_query_is_a_syntax_error(code, shop):
         found = code.found(f"{query} pager", limit=20)
         assert "shop/ops/deploy.md" in found or set(query) & set('"“”'), "only a phrase can rule a page out"
 
+    @given(st.text(st.characters(), min_size=1).filter(str.strip))
+    @example("\udcff")
+    @example("tag " * (MAX_QUERY // 4))
+    def check_any_text(query):
+        result = code.call("docs-search", query=query, limit=1)
+        assert len(result["hits"]) == min(result["total"], 1)
+
     check()
+    check_any_text()
+    assert "limit" in code.error("docs-search", query="x" * (MAX_QUERY + 1)).message
 
 
 def test_files_as_people_save_them_read_the_same(code):
@@ -102,6 +113,7 @@ def test_two_word_commands(code):
     assert "apple \ufffd[2J pie" in code.run("docs", "search", "apple").stdout
     assert "pathlore docs search --help" in code.run("docs", "search", "x", "-n", "0", code=2).stderr
     assert "./docs" in code.run("docs", "a note", code=2).stderr
+    assert code.json("docs", "show", "a", "-l", "1")["text"].startswith("apple")
     assert "commit" in code.run("wiki").stdout
 
 

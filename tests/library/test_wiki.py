@@ -33,6 +33,7 @@ def test_a_page_is_searchable_once_committed(project, wiki, home):
     assert [change["change"] for change in planned["changes"]] == ["updated", "removed", "added"]
     assert project.call("wiki-search", query="迁移")["hits"] == []
     done = project.call("wiki-commit")
+    assert (planned["dry_run"], planned["commit"], done["dry_run"]) == (True, None, False)
     subject = "Update patterns/README.md, projects/商店.md and 1 more"
     assert wiki.git("log", "-1", "--format=%H %an %s").strip() == f"{done['commit']} dev {subject}"
     assert project.call("wiki-search", query="advisory lock")["hits"][0]["page"] == "projects/商店.md"

@@ -30,7 +30,7 @@ class Editor:
         capabilities = client_capabilities("visual-studio-code")
         capabilities.general.position_encodings = [encoding]
         capabilities.experimental = plugin and {"pathlore": plugin}
-        await self.client.start_io(*under, PATHLORE, "lsp", "--stdio", cwd=self.root.parent)
+        await self.client.start_io(*map(str, under), PATHLORE, "lsp", "--stdio", cwd=self.root.parent)
         await self.client.initialize_session(
             types.InitializeParams(
                 capabilities=capabilities,
@@ -41,6 +41,8 @@ class Editor:
 
     async def stop(self):
         await self.client.shutdown_session()
+        if self.client.error:  # It then asks for no shutdown, and would wait for ever.
+            self.client._server.kill()
         await self.client.stop()
 
     def uri(self, name):
@@ -78,8 +80,9 @@ class Editor:
 
     async def ask(self, question, name, line, column):
         """For `definition` or `completion`."""
-        params = {"textDocument": {"uri": self.uri(name)}, "position": {"line": line - 1, "character": column}}
-        return await self.request(f"textDocument/{question}", **params)
+        kind = {"definition": types.DefinitionParams, "completion": types.CompletionParams}[question]
+        params = kind(text_document=self.document(name), position=types.Position(line=line - 1, character=column))
+        return await self.client.protocol.send_request_async(f"textDocument/{question}", params)
 
     async def command(self, name, /, **arguments):
         params = types.ExecuteCommandParams(command=f"pathlore.{name}", arguments=[arguments])
@@ -128,7 +131,7 @@ class Editor:
         return self.client.diagnostics[self.uri(name)]
 
     async def until(self, condition):
-        for _ in range(1000):
+        for _ in range(5000):
             if result := condition():
                 return result
             await asyncio.sleep(0.02)

@@ -1,5 +1,9 @@
 import os
+import shlex
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -33,7 +37,17 @@ def stand_in(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
 
     def install(name, script):
-        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n", "utf-8")
         (folder / name).chmod(0o755)
 
     return install
+
+
+@pytest.fixture
+def managers(home, stand_in):
+    """Stand-ins for `systemctl` and `launchctl`, so that no test reaches a real one."""
+    manager = [sys.executable, "-S", str(Path(__file__).with_name("manager.py"))]
+    for name in ("systemctl", "launchctl"):
+        stand_in(name, f'exec {shlex.join(manager)} {name} "$@"')
+    yield
+    subprocess.run([*manager, "stop"], check=True)

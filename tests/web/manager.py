@@ -46,7 +46,7 @@ def systemctl(scope, verb, *_):
     if verb in ("restart", "disable"):
         stop()
     if verb == "restart":
-        unit = (Path.home() / ".config/systemd/user/pathlore.service").read_text().replace("%%", "%")
+        unit = (Path.home() / ".config/systemd/user/pathlore.service").read_text("utf-8").replace("%%", "%")
 
         def values(key):
             return re.findall(f"(?m)^{key}=(.*)", unit)

@@ -12,6 +12,7 @@ from core.operations.catalog import NAMES, load_operation
 from core.operations.declare import Arguments, operation, option, positional
 from core.web import operations, visit
 from core.web.pages.catalog import PAGES
+from tests.support import needs
 from tests.web.explorer import BASIC
 
 REQUIRED = {"session": BASIC, "query": "retry", "task": "export invoices", "target": "b92ed7d", "page": "guide.md"}
@@ -50,6 +51,7 @@ def test_parameters_are_typed_as_declared(sample, site):
         assert site.request(f"/api/{wrong}").error == (400, "usage")
 
 
+@needs("symlinks")
 def test_no_request_writes_or_reads_a_file(sample, site, tmp_path):
     outside = tmp_path / "private.txt"
     outside.write_text("secret\n")

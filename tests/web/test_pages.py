@@ -9,6 +9,7 @@ import pytest
 
 from core.history.index import index_file
 from core.web.pages import notes, wells
+from tests.knowledge.hostile import CONTROLS, SECRET, SOUND_NODES, build_hostile
 from tests.knowledge.nodes import add, copy_sample, set_profile
 from tests.support import Workspace
 from tests.web.explorer import BASIC, PAGES, links, write_session
@@ -188,6 +189,20 @@ def test_odd_front_matter_does_not_break_the_graph(project, site):
     add(project, "practice-a", option_ids=["option-a", "option-gone"])
     assert site.html("/graph").count('<button class="node') == 4
     assert site.html("/graph?around=rule-a").count('<button class="node') == 2
+
+
+def test_a_hostile_project_shows_nothing_from_outside_and_no_markup(project, site):
+    outside = build_hostile(project)
+    pages = [site.html(path) for path in ("/", "/notes", "/graph", "/graph?around=practice-loud")]
+    for page in pages:
+        assert SECRET not in page and not CONTROLS.search(page)
+        assert not re.search(r'(href|src|action)="(?![/#])|<img src=x|</pathlore>', page)
+    assert "example.invalid" in pages[2] and all(f'data-node="{name}"' in pages[2] for name in SOUND_NODES)
+    for path in ("/?json=1", "/graph?json=1", "/api/lint", "/api/preflight?task=money&all", "/api/view?path=src"):
+        answer = site.request(path)
+        assert answer.status == 200 and SECRET not in answer.text
+    assert site.request("/api/view?path=src/door/secret.py").status == 403
+    assert site.request(f"/graph?project={outside}").status == 403
 
 
 def test_a_store_that_cannot_be_read_costs_only_its_own_pages(sample, home, site):

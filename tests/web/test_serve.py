@@ -1,6 +1,7 @@
 """The real `pathlore serve`, and how it chooses its address."""
 
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -12,10 +13,11 @@ import pytest
 
 from core.base.errors import UserError
 from core.web.address import access_token, address_of, listen, token_file
-from tests.support import PATHLORE
+from tests.support import PATHLORE, needs
 from tests.web.explorer import Site, write_session
 
 
+@needs("posix")
 def test_serve_answers_syncs_opens_the_browser_and_stops_cleanly(project, home, stand_in, monkeypatch):
     session = write_session(home).prompt("Keep this").reply("Kept")
     stand_in("browser", 'echo "opened $1"')
@@ -48,7 +50,7 @@ def test_no_other_command_imports_the_web_libraries(project):
     assert not [name for name in ("starlette", "uvicorn", "jinja2", "markdown_it") if f" {name}" in imported]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has all of 127.0.0.0/8 to stand in for Tailscale")
+@needs("linux")  # Only there can any of 127.0.0.0/8 stand in for Tailscale.
 @pytest.mark.parametrize(
     ("script", "address"),
     [("echo 127.0.0.7", "127.0.0.7"), ("echo 127.0.0.7; exit 1", "127.0.0.1"), ("echo Logged out.", "127.0.0.1")],
@@ -66,7 +68,7 @@ def test_any_address_but_loopback_gets_a_private_token_that_lasts(project):
     ctx = project.context()
     assert [access_token(ctx, bound_to(host)) for host in ("127.0.0.1", "::1")] == [None, None]
     (token,) = {access_token(ctx, bound_to(host)) for host in ("0.0.0.0", "::", "100.64.0.5")}
-    assert len(token) >= 32 and token_file(ctx).stat().st_mode & 0o077 == 0
+    assert len(token) >= 32 and (os.name == "nt" or token_file(ctx).stat().st_mode & 0o077 == 0)
     assert address_of(bound_to("fd00::5"), token) == f"http://[fd00::5]:4949/?token={token}"
     token_file(ctx).write_bytes(b"\xef\xbb\xbfmy-own-long-token\r\n")
     assert access_token(ctx, bound_to("0.0.0.0")) == "my-own-long-token"

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -13,7 +12,6 @@ from core.history.index import outlasts_damage
 from core.history.reports.overview import list_wells
 from core.history.scope import Scope
 from core.history.sessions import find_session
-from core.library.git import git_answer
 from core.recall.why.git import find_commit
 from core.recall.why.origins import Origin, Why
 from core.web.visit import Page, Visit
@@ -58,17 +56,10 @@ def _in_other_wells(visit: Visit, sha: str) -> list[Origin]:
         projects = {project.root: project for project in map(find_project, map(visit.ctx.path, places))}
         projects.pop(visit.project.root, None)
         for root, project in projects.items():
-            found = find_commit(root, sha) if _has_commit(root, sha) else None
+            found = find_commit(root, sha)
             if found and (origins := Why(index, project).of_commit(found)):
                 return origins
     return []
-
-
-def _has_commit(root: Path, sha: str) -> bool:
-    """Asked with every transport refused, or each partial clone would try to fetch it."""
-    with suppress(UserError):
-        return git_answer(root, "cat-file", "-t", sha) == "commit"
-    return False
 
 
 def _session_named(visit: Visit, text: str) -> str:

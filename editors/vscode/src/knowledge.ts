@@ -103,7 +103,7 @@ export function knowledgeCommands(server: Server, projects: Projects): Disposabl
   }
 
   async function confirm(plan: Crystallized): Promise<boolean> {
-    const names = plan.files.map(({ path }) => workspace.asRelativePath(projects.uriOf(path)));
+    const names = plan.files.map(({ file }) => workspace.asRelativePath(projects.uriOf(file)));
     planText = [
       ...plan.warnings,
       ...plan.duplicates.map((each) => `Not created: ${each.id} repeats ${each.duplicate_of}.`),

@@ -73,7 +73,7 @@ export interface Item {
 export interface Crystallized {
   warnings: string[];
   duplicates: { id: string; duplicate_of: string }[];
-  files: { path: string; action: string; text?: string }[];
+  files: { file: string; action: string; text?: string }[];
 }
 
 export interface Moment {

@@ -47,7 +47,7 @@ local function preview(arguments)
       table.insert(parts, ('Not created: %s repeats %s.'):format(duplicate.id, duplicate.duplicate_of))
     end
     for _, file in ipairs(plan.files) do
-      table.insert(parts, ('# %s %s\n\n````markdown\n%s````'):format(file.action, ui.place(file.path), file.text))
+      table.insert(parts, ('# %s %s\n\n````markdown\n%s````'):format(file.action, ui.place(file.file), file.text))
     end
     if #plan.files == 0 then
       return ui.tell('That is recorded already.')
