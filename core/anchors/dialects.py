@@ -77,16 +77,17 @@ def _with_sorted_uses(tokens: list[str]) -> list[str]:
     """Moves each `use` and `mod` line, with its attributes, to the end, in order."""
     kept: list[str] = []
     uses: list[str] = []
-    start = 0
+    start, in_use = 0, False
     for token in tokens:
         kept.append(token)
+        in_use |= token == "use"
         if token == ";" and _is_use(statement := kept[start:]):
             listed = statement.index("{") if "{" in statement else len(statement) - 2
             names = sorted(name for name in statement[listed:] if name not in ("{", "}", ","))
             uses.append(" ".join(statement[:listed] + names))
             del kept[start:]
-        if token == ";" or (token in ("{", "}") and "use" not in kept[start:]):
-            start = len(kept)
+        if token == ";" or (token in ("{", "}") and not in_use):
+            start, in_use = len(kept), False
     return kept + sorted(uses)
 
 

@@ -92,7 +92,7 @@ _MAX_JOINED_BYTES = 2000
 _TOUCHED_BY_FORMATTERS = bytes(byte for byte in range(256) if byte not in b"acdeghijklmnopqstvwxyz123456789=<>!%^")
 
 _PROSE_MARKUP = re.compile(
-    r"^[ \t]*(?:(?:>|[-+*](?=\s)|\d+[.)](?=\s)|//+!?|--+(?=\s)|[;%]+|<!--|[=^~+]{3,}$)[ \t]*)+|/\*+|\*+/|-->",
+    r"^[ \t]*(?:(?:>|[-+*](?=\s)|\d+[.)](?=\s)|//+!?|--+(?=\s)|[;%]+|<!--|[=^~+]{3,}$)[ \t]*)+|/\*+|(?<!\*)\*++/|-->",
     re.MULTILINE,
 )
 # Compiled when first used: it takes 7 ms, which a hook on code need not pay.

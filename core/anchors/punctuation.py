@@ -50,6 +50,8 @@ _BINDING = {
     }.items()
     for operator in operators.split()
 }
+_DEEPEST_RESCAN = 8
+"""Each level reads all that is inside it again, so without a limit the time grows with the square of the depth."""
 _BITWISE = (_BIT_OR, _BIT_XOR, _BIT_AND)
 _POSTFIX_STARTS = frozenset({".", "?.", "(", "[", "::"})
 _BEFORE_BARE_LIST = frozenset({"=", ";", "return", "yield", "for", _LOOP_IN, "del", "with", "import", BLOCK_END, ""})
@@ -74,7 +76,8 @@ def _without_needless_brackets(tokens: list[str], language: str) -> list[str]:
             if kept[-1] == "," and not (is_group and makes_tuple):
                 kept.pop()
                 inner_commas -= 1
-                inner = _loosest(kept, start + 1) if is_group and not inner_commas else inner
+                if is_group and not inner_commas and len(opened) < _DEEPEST_RESCAN:
+                    inner = _loosest(kept, start + 1)
             if kept[-1] == "(" and not is_group and kept[max(start - 2, 0)] in ("class", "new"):
                 kept.pop()
             elif is_group and kept[-1] != "(" and _is_implied(kept, start, inner, after, language, bool(opened)):

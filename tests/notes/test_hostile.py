@@ -157,3 +157,12 @@ def test_a_forged_anchor_gets_an_answer_within_the_file(lines, forged, setting, 
     for placement in (locate(anchor, source), lead_in(anchor, source, at_home=False).placement):
         if placement.status != "orphan" and placement.lines and text != CODE:
             assert 1 <= placement.lines[0] <= placement.lines[1] <= len(source.lines)
+
+
+def test_code_made_to_slow_the_anchors_down_does_not(project):
+    size = 30_000
+    files = {"nested.py": "(a+" * size + "b" + ",)" * size, "quotes.py": '\\""" ' * size, "ticks.js": "\\`" * 4 * size}
+    files |= {"uses.rs": "use " + "{a}" * size + ";", "stars.md": "*" * 4 * size}
+    project.write(files)
+    write_rows(project, [{"path": name, "text": "x"} for name in files])
+    assert json.loads(memory_cap(project, "import", "rows.jsonl", "--json", cpu_seconds=10).stdout)["imported"] == 5
