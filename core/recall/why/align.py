@@ -5,6 +5,7 @@ once, so a line that merely looks like one of the edit's is left out, and code t
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import accumulate, compress, groupby
@@ -16,6 +17,7 @@ from msgspec import Struct
 from core.base.files import split_lines
 from core.base.redact import redact
 from core.history.edit_lines import line_keys, places_of
+from core.history.edit_lookup import Sighting
 
 DISTINCTIVE = 12
 """The weight from which a line is worth looking up by itself."""
@@ -104,6 +106,16 @@ def _new_lines(before: list[bytes], after: list[bytes]) -> list[bool]:
 @lru_cache(maxsize=256)
 def align(edit: tuple[bytes, ...], code: Code, *, repeats: bool = False) -> dict[int, Run]:
     """The run at each place in the file that has one. With `repeats`, the edit was made wherever it fitted."""
+    return _align(edit, code, repeats)
+
+
+def counterpart(keys: Sequence[bytes], line: int, seen: Sighting) -> int | None:
+    """Where one of these lines stands in a text that a session saw."""
+    runs = _align(tuple(keys), seen, repeats=False)
+    return next((place for place, run in runs.items() if run.start + place - run.place == line), None)
+
+
+def _align(edit: tuple[bytes, ...], code: Code | Sighting, repeats: bool) -> dict[int, Run]:
     placed: dict[int, Run] = {}
     waiting = _shared_runs(edit, code)
     if repeats:
@@ -136,7 +148,7 @@ def _neighbours(run: Run, placed: dict[int, Run]) -> dict[Run, int]:
     return {other: gap for other in set(around) if (gap := run.gap_to(other)) is not None and gap <= NEAR}
 
 
-def _shared_runs(edit: tuple[bytes, ...], code: Code) -> list[Run]:
+def _shared_runs(edit: tuple[bytes, ...], code: Code | Sighting) -> list[Run]:
     """The longest runs around the rarest of the shared lines. Data files repeat too many lines to try them all."""
     keys, shared = code.keys, Counter(filter(code.places.__contains__, edit))
     pairs = sorted((copies * len(code.places[key]), key) for key, copies in shared.items())

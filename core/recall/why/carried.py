@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from core.history.edit_lines import file_name, line_keys
 from core.history.edit_lookup import EditLookup, RecordedCall, Sighting
 from core.history.edits import Edit
-from core.recall.why.align import DISTINCTIVE, NEAR, Code, weight
-from core.recall.why.overlays import ALONE, Overlay
+from core.recall.why.align import DISTINCTIVE, NEAR, Code, counterpart, weight
+from core.recall.why.overlays import ALONE, BLOCK, Overlay
 from core.recall.why.places import Places
 
 
@@ -21,6 +21,17 @@ class Memory:
         clue = self._clue(overlay, place)
         sightings = self._sightings(overlay, place, clue)
         return next((sighting for sighting in sightings if self._is_source(sighting, overlay, place, clue)), None)
+
+    def saw_it_as_a_twin(self, later: Overlay, earlier: Overlay, place: int) -> bool:
+        """Whether a session saw the earlier edit's line in one place of the file, and this line in another."""
+        key = self.code.keys[place]
+        for seen in self._sightings(later, place, self._clue(later, place)):
+            if len(seen.places.get(key, ())) > 1 and self._is_of(seen, earlier.edit):
+                ours = counterpart(self.code.keys, place, seen)
+                theirs = counterpart(earlier.keys, earlier.line_at(place), seen)
+                if None not in (ours, theirs):
+                    return ours != theirs
+        return False
 
     def saw_it_otherwise(self, recorded: RecordedCall, edit: Edit, place: int) -> bool:
         """For an edit that gave only a part of the line: whether the session saw the line as it was before that."""
@@ -50,6 +61,9 @@ class Memory:
         key, line = self.code.keys[place], overlay.line_at(place)
         if key not in sighting.places or (sighting.is_own and not overlay.is_overwrite):
             return False
+        # A block that it took out as it put this one in was moved, whatever twins there are.
+        if sighting.is_later and _has_company(overlay, line, sighting, BLOCK):
+            return True
         if not self._is_of(sighting, overlay.edit):
             return not sighting.is_own and self._was_moved_out(sighting, overlay, line)
         if overlay.is_overwrite:

@@ -12,6 +12,7 @@ from core.recall.why.lineage import Lineage
 from core.recall.why.overlays import ALONE, BLOCK, Overlay, Overlays
 from core.recall.why.places import Kinship, Places
 
+_COMPANY = 6
 _RARE = 4
 """If no more calls hold a line, all are read. Otherwise this file's come first, then those with its neighbours."""
 
@@ -35,17 +36,25 @@ class ContentRoute:
         """For the line at this place in `code.keys`."""
         keys, overlays = self.code.keys, self._overlays
         line, heft = [line_term(keys[place])], weight(keys[place])
-        if heft >= DISTINCTIVE and len(rows := self.lookup.find(line)) <= _RARE:
+        if heft >= DISTINCTIVE and len(rows := overlays.find(line)) <= _RARE:
             return self._best(rows, place, is_final=True) or self._partial_claim(place)
         rows = overlays.own_rows(line, overlays.names) if heft > 1 else []
         if claim := self._best(rows, place, is_final=False):
             return claim
-        around = [key for key in keys[max(place - NEAR, 0) : place + NEAR + 1] if key != keys[place]]
-        company = [line_term(key) for key in around if weight(key) >= DISTINCTIVE]
+        company = self._company(place)
         rows += overlays.own_rows(line, company)
-        rows += overlays.other_rows(line, overlays.names, *[company] * (heft == 1))
-        rows += overlays.other_rows(line, *[company] * (heft < DISTINCTIVE), must_be_rare=True)
+        # The less a line says, the more must stand around it for other projects to be searched.
+        named = (line, overlays.names, company) if heft == 1 else (line, overlays.names)
+        anywhere = (line, company) if heft < DISTINCTIVE else (line,)
+        rows += overlays.other_rows(*named) + overlays.other_rows(*anywhere, must_be_rare=True)
         return self._best(rows, place, is_final=True) or self._partial_claim(place)
+
+    def _company(self, place: int) -> list[bytes]:
+        """The terms of the nearest distinctive lines. Each costs a search."""
+        keys = self.code.keys
+        around = sorted(range(max(place - NEAR, 0), min(place + NEAR + 1, len(keys))), key=lambda at: abs(at - place))
+        telling = [keys[at] for at in around if keys[at] != keys[place] and weight(keys[at]) >= DISTINCTIVE]
+        return list(map(line_term, telling[:_COMPANY]))
 
     def _best(self, rows: list[Row], place: int, is_final: bool) -> Claim | None:
         """Unless it is final, only an edit of this very file that still fits will do."""
@@ -60,17 +69,21 @@ class ContentRoute:
         # Of edits that fit equally well, the latest: the line was taken out and put back.
         claims.sort(key=lambda overlay: (self._fits(overlay, place), kinships[overlay], not overlay.is_overwrite))
         sources: set[str] = set()
+        carriers: list[Overlay] = []
         for overlay in reversed(claims):
             kinship, path = kinships[overlay], overlay.edit.path
             # Once a session is known to have moved the line here, it can have come from nowhere else.
-            if not (
-                kinship >= Kinship.NAMESAKE or (path in sources if sources else self._is_kin(overlay, place, kinships))
-            ):
+            is_far = kinship < Kinship.NAMESAKE
+            if is_far and not (path in sources if sources else self._is_kin(overlay, place, kinships)):
                 continue
-            if not (sighting := self._memory.source_of(overlay, place)):
+            if sighting := self._memory.source_of(overlay, place):
+                carriers.append(overlay)
+                if not any(self.places.is_same(other, path) for other in sighting.paths):
+                    sources.update(sighting.paths)
+                continue
+            later = (carrier for carrier in carriers if _order(carrier) > _order(overlay))
+            if not any(self._memory.saw_it_as_a_twin(carrier, overlay, place) for carrier in later):
                 return Claim(overlay.recorded, kinship == Kinship.SAME and not overlay.is_overwrite)
-            if not any(self.places.is_same(other, path) for other in sighting.paths):
-                sources.update(sighting.paths)
         return None
 
     def _kinship(self, overlay: Overlay, place: int) -> Kinship:
@@ -107,10 +120,12 @@ class ContentRoute:
         """Whether a person may have moved the code here, or renamed its file."""
         run, path = overlay.run_at[place], overlay.edit.path
         is_large = support(run, overlay.run_at) >= 2 * BLOCK
+        is_boilerplate = any(other.edit.path != path and kin != Kinship.SAME for other, kin in kinships.items())
         if kinships[overlay] == Kinship.DISTANT:
-            is_boilerplate = any(other.edit.path != path and kin != Kinship.SAME for other, kin in kinships.items())
             return not is_boilerplate and (run.weight >= BLOCK or (is_large and run.length > 1))
         has_its_name = file_name(path) in map(file_name, self.places.names)
+        if is_boilerplate and not has_its_name and not self._lineage.is_substantial(overlay):
+            return False
         is_alike = (is_large and has_its_name) or self._lineage.resembles(overlay)
         return is_alike and not self._lineage.is_outdone(path, overlay.recorded.project)
 

@@ -7,11 +7,13 @@ from msgspec import Struct
 from core.history.edit_lines import file_name, file_term, line_keys, line_term, written_by
 from core.history.edit_lookup import EditLookup, Row
 from core.recall.why.align import DISTINCTIVE, Code, weight
-from core.recall.why.overlays import ALONE, Overlay
+from core.recall.why.overlays import ALONE, BLOCK, Overlay
 from core.recall.why.places import Places
 
 _SAMPLED_LINES = 32
 _RIVAL_CALLS = 6
+_SUBSTANTIAL = 4 * BLOCK
+"""The weight that is more than a file's opening boilerplate."""
 
 
 class _Past(Struct):
@@ -26,6 +28,10 @@ class _Past(Struct):
     first: int
     last: int
 
+    @property
+    def is_nearly_all_here(self) -> bool:
+        return self.here >= _SUBSTANTIAL and self.absent <= self.here / 10
+
 
 class Lineage:
     def __init__(self, lookup: EditLookup, code: Code, places: Places) -> None:
@@ -38,8 +44,13 @@ class Lineage:
     def resembles(self, overlay: Overlay) -> bool:
         """Whether most of what was recorded of the edit's file is here, or most of this one was there."""
         past = self._past(overlay.edit.path, overlay.recorded.project)
-        elsewhere = min(past.absent, sum(map(weight, self.code.places)) - past.here)
+        elsewhere = min(past.absent, self._weight_beyond(past))
         return past.here >= max(ALONE, 2 * elsewhere)
+
+    def is_substantial(self, overlay: Overlay) -> bool:
+        """Whether more of the edit's file is here than boilerplate would account for, or it is most of this one."""
+        past = self._past(overlay.edit.path, overlay.recorded.project)
+        return past.here >= _SUBSTANTIAL or past.here > self._weight_beyond(past)
 
     def is_outdone(self, path: str, well: str | None) -> bool:
         """Whether it was only a sibling with the same boilerplate, because another file has the better claim."""
@@ -48,13 +59,18 @@ class Lineage:
             if self._name(rival) != self._name(path) and self._standing(rival, other) > self._standing(path, past):
                 wrote_the_same = sum(map(weight, past.new & other.new)) >= ALONE
                 # One that is here in whole may have been merged into the other.
-                if wrote_the_same or (other.first < past.last and past.absent > past.here / 20):
+                may_be_merged = past.absent <= past.here / 20 and past.here >= _SUBSTANTIAL
+                if wrote_the_same or (other.first < past.last and not may_be_merged):
                     return True
         return False
 
-    def _standing(self, path: str, past: _Past) -> tuple[bool, bool, int]:
+    def _weight_beyond(self, past: _Past) -> int:
+        return sum(map(weight, self.code.places)) - past.here
+
+    def _standing(self, path: str, past: _Past) -> tuple[bool, bool, bool, int]:
         names = self.places.names
-        return self._name(path) in names, file_name(path) in map(file_name, names), past.here - past.absent
+        has_its_name = file_name(path) in map(file_name, names)
+        return self._name(path) in names, has_its_name, past.is_nearly_all_here, past.here - past.absent
 
     def _past(self, path: str, well: str | None) -> _Past:
         if (key := ("past", self._name(path))) not in self._known:

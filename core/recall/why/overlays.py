@@ -86,15 +86,21 @@ class Overlays:
         self.lookup, self.code, self.places = lookup, code, places
         self.names = list(dict.fromkeys(map(file_term, places.names)))
         self._laid: dict[int, list[Overlay]] = {}
+        self._found: dict[object, list[Row]] = {}
+
+    def find(self, *choices: Sequence[bytes], within: str | None = None) -> list[Row]:
+        if (question := (within, *map(tuple, choices))) not in self._found:
+            self._found[question] = self.lookup.find(*choices, within=within)
+        return self._found[question]
 
     def own_rows(self, *choices: Sequence[bytes]) -> list[Row]:
         """Of this project's sessions."""
         roots = dict.fromkeys(map(str, (self.places.project.main_root, self.places.project.root)))
-        return [row for root in roots for row in self.lookup.find(*choices, within=root)][:_OWN_CALLS]
+        return [row for root in roots for row in self.find(*choices, within=root)][:_OWN_CALLS]
 
     def other_rows(self, *choices: Sequence[bytes], must_be_rare: bool = False) -> list[Row]:
         """Of any project. What was written in many of them is boilerplate, and points to none."""
-        rows = self.lookup.find(*choices)
+        rows = self.find(*choices)
         foreign = {row[-1] for row in rows if not row[-1] or self.places.relative(row[-1]) is None}
         strangers = [] if must_be_rare and len(foreign) > _FEW_PROJECTS else [row for row in rows if row[-1] in foreign]
         return [row for row in rows if row[-1] not in foreign][:_OWN_CALLS] + strangers[:_FOREIGN_CALLS]
