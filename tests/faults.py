@@ -99,7 +99,7 @@ def _run(command, workspace, stdin):
     done = subprocess.run(
         list(map(str, command)), cwd=workspace.root, env=environment, input=stdin, capture_output=True, encoding="utf-8"
     )
-    assert "Traceback" not in done.stderr, done.stderr
+    assert "Traceback" not in done.stderr and "pathlore has a bug" not in done.stderr, done.stderr
     return done
 
 
