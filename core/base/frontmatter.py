@@ -5,13 +5,13 @@ folded text or comments. So each top-level entry is tried as the dialect, and on
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from core.base.errors import UserError
+from core.base.frontmatter_lines import edited_list, flow_line, render_lines
 
 MAX_YAML_LENGTH = 2**17
 """Characters that PyYAML is given, and that their aliases may expand to."""
@@ -47,47 +47,38 @@ def parse_document(text: str) -> Document:
     lines = text[opening.end() : closing.start() + 1].split("\n")[:-1]
     fields: dict[str, Any] = {}
     spans: dict[str, tuple[int, int]] = {}
-    for_yaml: dict[int, str] = {}
+    for_yaml: list[tuple[str, int, list[str]]] = []
     for key, value, start, end in _entries(lines, first):
         spans[key] = (start + first, end + first)
+        below = lines[start + 1 : end + 1]
         try:
-            fields[key] = _value(value, lines[start + 1 : end + 1], 0)
+            fields[key] = _value(value, below, 0)
         except _NotDialect:
             fields[key] = None
-            for_yaml |= {number + first: lines[number] for number in range(start, end + 1)}
+            for_yaml.append((key, start + first, [value, *below]))
     if for_yaml:
-        fields |= _read_yaml("".join(for_yaml.get(number, "") + "\n" for number in range(1, max(for_yaml) + 1)))
+        values = _read_yaml({line: written for _, line, written in for_yaml})
+        # Of a repeated key, the last one counts.
+        fields |= {key: values[line] for key, line, _ in for_yaml if spans[key][0] == line}
     return Document(fields, text[closing.end() :], spans, first + len(lines) + 1)
 
 
 def render_document(fields: Mapping[str, Any], body: str) -> str:
     """The dialect has no lists of lists or of maps, so such items become JSON strings."""
-    return "".join(f"{line}\n" for line in ("---", *_render(fields, ""), "---")) + body
+    return _head(render_lines(fields)) + body
 
 
 def update_document(text: str, changes: Mapping[str, Any], body: str | None = None) -> str:
     """Sets keys, or removes those set to None. Every other line stays as it is, comments and line ends included."""
     document = parse_document(text)
-    changes = {key: value for key, value in changes.items() if value != document.fields.get(key)}
-    carriage = "\r" if "\r\n" in text[: len(text) - len(document.body)] else ""
-    lines = [[line] for line in text.split("\n")[: document.body_line - 1]]
-    for key, value in changes.items():
-        rendered = [] if value is None else [line + carriage for line in _render({key: value}, "")]
-        if key in document.spans:
-            first, last = document.spans[key]
-            written = [group[0] for group in lines[first - 1 : last]]
-            rendered = _edited_list(key, written, document.fields[key], value, carriage) or rendered
-            lines[first - 1 : last] = [rendered, *([] for _ in range(first, last))]
-        else:
-            lines[-1][-1:-1] = rendered
-    head = "".join(f"{line}\n" for group in lines for line in group)
-    wanted = {key: value for key, value in (document.fields | changes).items() if changes.get(key, True) is not None}
-    try:
-        intact = parse_document(head).fields == wanted
-    except FrontmatterError:
-        intact = False
-    # A replaced entry may have defined a YAML anchor, or hidden an earlier entry of the same name.
-    return (head if intact else render_document(wanted, "")) + (document.body if body is None else body)
+    before = document.fields
+    changes = {key: value for key, value in changes.items() if not _is_same(value, before.get(key))}
+    head = _edited_head(text, document, changes)
+    wanted = {key: value for key, value in (before | changes).items() if key not in changes or value is not None}
+    if not _holds(head, wanted, before):
+        # A replaced entry may have defined a YAML anchor, or hidden an earlier entry of the same name.
+        head = _head(line for key, value in wanted.items() for line in _lossless_lines(key, value))
+    return head + (document.body if body is None else body)
 
 
 _OPENING = re.compile(r"\ufeff?\s*+---[ \t]*\r?\n")
@@ -99,18 +90,60 @@ _INLINE_ITEM = re.compile(rf"""\s*+({_QUOTED}|[^\s,"'\[\]{{}}][^,\[\]{{}}]*+)\s*
 _COMMENT = re.compile(r"(?:^|\s)#(?:\s|$)")
 _YAML_ONLY = re.compile(r"[|>][-+\d]*$|&[\w-]+(?:\s|$)|\*[\w-]+$|!!|\{.*\}$")
 _NESTED_ITEM = re.compile(r"- |\w+:(?: |$)")
-_NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,17})(\.[0-9]+)?")
+_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]{0,308})(\.[0-9]+)|0|[1-9][0-9]{0,17})")
 _ESCAPE = re.compile(
     r"""\\(?:([\\"/nrt])|x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}))"""
 )
-_NEEDS_QUOTES = re.compile(r"""[:#"'\[\]{}&*!|>%@`,\x00-\x1f\x85\u2028\u2029]|^[-?+.=<\s\d]|\s$""")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_RESERVED = {*_WORDS, "yes", "no", "on", "off"}
-_ESCAPED = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
 
 class _NotDialect(Exception):
     pass
+
+
+def _head(lines: Iterable[str]) -> str:
+    return "".join(f"{line}\n" for line in ("---", *lines, "---"))
+
+
+def _edited_head(text: str, document: Document, changes: Mapping[str, Any]) -> str:
+    carriage = "\r" if "\r\n" in text[: len(text) - len(document.body)] else ""
+    # One group for each line as it was, so that the spans stay valid while entries grow and shrink.
+    groups = [[line] for line in text.split("\n")[: document.body_line - 1]]
+    for key, value in changes.items():
+        rendered = [] if value is None else [line + carriage for line in render_lines({key: value})]
+        if key in document.spans:
+            first, last = document.spans[key]
+            written = [group[0] for group in groups[first - 1 : last]]
+            rendered = edited_list(key, written, document.fields[key], value, carriage) or rendered
+            groups[first - 1 : last] = [rendered, *([] for _ in range(first, last))]
+        else:
+            groups[-1][-1:-1] = rendered
+    return "".join(f"{line}\n" for group in groups for line in group)
+
+
+def _holds(head: str, wanted: Mapping[str, Any], before: Mapping[str, Any]) -> bool:
+    """A new value may come back as the dialect spells it. One that was real YAML must lose nothing."""
+    try:
+        found = parse_document(head).fields
+    except FrontmatterError:
+        return False
+    return found.keys() == wanted.keys() and all(
+        found[key] == value or (found[key] == _in_dialect(value) and before.get(key) == _in_dialect(before.get(key)))
+        for key, value in wanted.items()
+    )
+
+
+def _lossless_lines(key: str, value: object) -> Iterable[str]:
+    return render_lines({key: value}) if _in_dialect(value) == value else [flow_line(key, value)]
+
+
+def _in_dialect(value: object) -> object:
+    """As it would be read back."""
+    return parse_document(render_document({"value": value}, "")).fields["value"]
+
+
+def _is_same(one: object, other: object) -> bool:
+    return one == other and isinstance(one, bool) == isinstance(other, bool)
 
 
 def _entries(lines: list[str], first: int) -> list[tuple[str, str, int, int]]:
@@ -215,17 +248,32 @@ def _whole_characters(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _read_yaml(text: str) -> dict[str, Any]:
-    """Only composes: no tag constructs anything, and aliases are expanded against a budget."""
+def _read_yaml(entries: dict[int, list[str]]) -> dict[int, Any]:
+    """The value of each entry, by its first line. Its key is left out, as YAML might read that another way.
+
+    This only composes: no tag constructs anything, and aliases are expanded against a budget.
+    """
     import yaml
 
+    numbers = [number for first, lines in entries.items() for number in range(first, first + len(lines))]
+    text = "".join(f"{first}: " + "\n".join(lines) + "\n" for first, lines in entries.items())
     budget = 2 * MAX_YAML_LENGTH
+
+    class Loader(yaml.BaseLoader):
+        def fetch_flow_collection_start(self, *token: Any) -> None:
+            # The scanner's time grows with the square of the depth, long before `convert` could refuse.
+            if self.flow_level > MAX_DEPTH:
+                raise RecursionError
+            super().fetch_flow_collection_start(*token)
+
+    def line_of(mark: Any) -> int:
+        return numbers[min(text.count("\n", 0, mark.index), len(numbers) - 1) if mark else 0]
 
     def convert(node: Any, depth: int) -> Any:
         nonlocal budget
         budget -= 1 + len(node.value)
         if budget < 0 or depth > MAX_DEPTH:
-            raise FrontmatterError(node.start_mark.line + 1, "the YAML nests or repeats too much", "Simplify it.")
+            raise FrontmatterError(line_of(node.start_mark), "the YAML nests or repeats too much", "Simplify it.")
         if isinstance(node, yaml.ScalarNode):
             return _whole_characters(node.value) if node.style else _plain(node.value)
         if isinstance(node, yaml.SequenceNode):
@@ -233,71 +281,17 @@ def _read_yaml(text: str) -> dict[str, Any]:
         pairs = {str(convert(key, depth + 1)): convert(value, depth + 1) for key, value in node.value}
         return pairs.pop("<<") | pairs if isinstance(pairs.get("<<"), dict) else pairs
 
-    first = len(text) - len(text.lstrip("\n")) + 1
+    first = numbers[0]
     if len(text) > MAX_YAML_LENGTH:
         raise FrontmatterError(first, f"the YAML is over {MAX_YAML_LENGTH:,} characters", "Move text to the body.")
     try:
-        fields = convert(yaml.compose(text, yaml.BaseLoader), 0)
+        fields = convert(yaml.compose(text, Loader), 0)
     except RecursionError:
         raise FrontmatterError(first, "the YAML nests too deeply", "Simplify it.") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
-        mark = getattr(error, "problem_mark", None)
-        line = min(mark.line + 1, text.count("\n")) if mark else first
+        line = line_of(getattr(error, "problem_mark", None))
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
         raise FrontmatterError(line, f"not valid YAML: {cause}") from None
-    if not isinstance(fields, dict):
-        raise FrontmatterError(first, "expected `key: value`, with a space after the colon")
-    return fields
-
-
-def _edited_list(key: str, written: list[str], old: object, new: object, carriage: str) -> list[str] | None:
-    """A block list in which the items that stay keep their spelling and their comments."""
-    if not (isinstance(old, list) and isinstance(new, list) and new):
-        return None
-    margin = next((line.partition("-")[0] for line in written[1:] if line.lstrip().startswith("- ")), "")
-    groups: list[list[str]] = []
-    above: list[str] = []
-    for line in written[1:]:
-        above.append(line)
-        if line.startswith(f"{margin}- "):
-            groups.append([])
-        if groups and line.strip()[:1] not in ("", "#"):
-            groups[-1], above = groups[-1] + above, []
-    if not groups or len(groups) != len(old):
-        # It was written inline.
-        groups, margin, above, written = [], "  ", [], [f"{_render_key(key)}:{carriage}"]
-    kept = dict(zip(map(repr, old), groups, strict=False))
-    # A list that holds maps is outside the dialect already, and as text they would mean something else.
-    has_maps = any(isinstance(item, dict) for item in old)
-
-    def render(item: object) -> list[str]:
-        lines = _render(item, "") if has_maps and item and isinstance(item, dict) else [_render_scalar(item)]
-        return [f"{margin}{'  ' if index else '- '}{line}{carriage}" for index, line in enumerate(lines)]
-
-    return [written[0], *(line for item in new for line in kept.get(repr(item)) or render(item)), *above]
-
-
-def _render(fields: Mapping[str, Any], indent: str) -> Iterator[str]:
-    for key, value in fields.items():
-        name = _render_key(key)
-        if isinstance(value, Mapping):
-            yield f"{indent}{name}:" + ("" if value else " {}")
-            yield from _render(value, indent + "  ")
-        elif isinstance(value, list | tuple):
-            yield f"{indent}{name}:" + ("" if value else " []")
-            yield from (f"{indent}  - {_render_scalar(item)}" for item in value)
-        else:
-            yield f"{indent}{name}: {_render_scalar(value)}"
-
-
-def _render_key(key: str) -> str:
-    return key if re.fullmatch(r"\w[\w./-]*", key) else f'"{key.translate(_ESCAPED)}"'
-
-
-def _render_scalar(value: object) -> str:
-    if value is None or isinstance(value, bool):
-        return msgspec.json.encode(value).decode()
-    if isinstance(value, int | float):
-        return f"{value:.20f}" if "e" in repr(value) else repr(value)
-    text = msgspec.json.encode(value).decode() if isinstance(value, Mapping | list | tuple) else str(value)
-    return f'"{text.translate(_ESCAPED)}"' if _NEEDS_QUOTES.search(text) or text.lower() in _RESERVED else text
+    if list(fields) != list(map(str, entries)):
+        raise FrontmatterError(first, "a quote, a bracket or a stray line break runs into another key")
+    return {first: fields[str(first)] for first in entries}

@@ -4,6 +4,7 @@ A hook loads this module, so it imports the standard library alone until a patte
 """
 
 import re
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -18,7 +19,8 @@ Match = tuple[int, tuple[int, int]]
 """A line, counted from 1, and the columns in it."""
 
 MAX_PATTERN_LENGTH = 500
-MAX_COPIES = 20_000
+MAX_UNROLLED_LENGTH = 20_000
+MAX_COMPILED_BYTES = 2**19
 MAX_MATCHES = 500
 SECONDS_PER_PATTERN = 0.25
 """For one file, and as much again for each half megabyte of it."""
@@ -26,7 +28,7 @@ SECONDS_AFTER_RUNAWAYS = 0.01
 """Takes the place of the first quarter second once `MAX_RUNAWAYS` patterns have run out of time."""
 MAX_RUNAWAYS = 4
 
-_REPEAT = r"\{(\d+)|[)}]\+"
+_REPEAT = r"(?<=([)}*+?]))(?:\{(\d+)|\+)|\{(\d+)"
 _WAIVER = r"(?i)pathlore:[ \t]*allow\b[ \t]*((?:\w[\w.-]*[ \t]*,[ \t]*)*\w[\w.-]*)?"
 
 
@@ -60,13 +62,22 @@ def compile_pattern(pattern: str) -> "regex.Pattern[str] | str":
     if len(pattern) > MAX_PATTERN_LENGTH or "\n" in pattern:
         return f"it is not one line of at most {MAX_PATTERN_LENGTH} characters"
     # Compiling has no timeout, and copies a repeated part once for each time that it must match.
-    if prod(int(count or 1) + 1 for count in re.findall(_REPEAT, "".join(pattern.split()))) > MAX_COPIES:
+    if _unrolled_length(pattern) > MAX_UNROLLED_LENGTH:
         return "its repeat counts are too large"
     try:
-        compiled = regex.compile(pattern, regex.MULTILINE)
+        compiled = regex.compile(pattern, regex.MULTILINE, cache_pattern=False)
+        if sys.getsizeof(compiled) > MAX_COMPILED_BYTES:
+            return "its repeat counts are too large"
         return "it matches empty text" if compiled.search("", timeout=0.05) else compiled
     except (regex.error, ValueError, KeyError, OverflowError, RecursionError, MemoryError, TimeoutError) as error:
         return f"it is not a usable regular expression ({error})"
+
+
+def _unrolled_length(pattern: str) -> int:
+    """An upper bound. Only repeated groups can nest, so only their counts multiply."""
+    repeats = re.findall(_REPEAT, "".join(pattern.split()))
+    groups = prod(int(count or 1) + 1 for after_group, count, _ in repeats if after_group)
+    return len(pattern) * groups * max((int(count or 0) + 1 for _, _, count in repeats), default=1)
 
 
 def _spans(pattern: str, text: str, too_slow: set[str]) -> list[tuple[int, int]]:

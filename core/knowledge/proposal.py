@@ -1,11 +1,16 @@
 """Turns the nodes and updates of a task's input into file content."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
+
+import msgspec
 
 from core.base.errors import UserError
 from core.base.files import path_within
+from core.base.project import real_path
 from core.base.text import one_line
 from core.knowledge.anchoring import anchor_entries, anchor_evidence, renew_anchor
 from core.knowledge.evidence import MAX_PATH_LENGTH, EvidencePolicy, clean_paths, is_outside, split_evidence
@@ -46,6 +51,10 @@ def proposed_fields(values: dict[str, Any], warnings: list[str]) -> dict[str, An
     for pattern in as_list(fields.get("forbid")):
         if isinstance(cause := compile_pattern(str(pattern)), str):
             raise bad_input(f"{name} cannot forbid `{one_line(str(pattern), 60)}`: {cause}")
+    if isinstance(score := fields.get("base_score"), str):
+        # notra adds to it, which for text would append digits. What is no number is refused with the node.
+        with suppress(msgspec.ValidationError):
+            fields["base_score"] = msgspec.convert(score.strip(), int | float, strict=False)
     if "title" in fields:
         fields["title"] = " ".join(fields["title"].split())
     return fields
@@ -56,10 +65,13 @@ def touched_paths(root: Path, policy: EvidencePolicy, texts: list[str]) -> list[
 
 
 def project_path(root: Path, path: str) -> str:
-    """Agents often give absolute paths. One inside the project becomes relative to it."""
+    """As the project spells it. Agents often give an absolute path, and some disks take any letter case."""
     if os.path.isabs(path) and (inside := path_within(root, path)):
-        return inside.relative_to(root).as_posix()
-    return path
+        path = inside.relative_to(root).as_posix()
+    if is_outside(path) or "\0" in path or not (real := real_path(path, root)).is_relative_to(root):
+        return path
+    stored = real.relative_to(root).as_posix()
+    return stored if normalize("NFD", stored).casefold() == normalize("NFD", path).casefold() else path
 
 
 def evidence_fields(

@@ -1,7 +1,7 @@
 """What a finished task reports: notra's input JSON, in either letter case."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any
 
 import msgspec
@@ -60,8 +60,11 @@ def read_task(*layers: Mapping[str, Any]) -> tuple[Task, list[str]]:
         values["preflight"] = {}
     if _size(values, 0) > MAX_INPUT_BYTES:
         raise bad_input(f"it is over {MAX_INPUT_BYTES:,} bytes")
-    redacted = _redacted(values)
-    if redacted != values:
+    cleaned = _each_text(values, lambda text: re.sub(_TERMINAL_CODES, "", text))
+    if cleaned != values:
+        warnings.append("Removed control characters. In JSON, a pattern's `\\b` is written `\\\\b`.")
+    redacted = _each_text(cleaned, redact)
+    if redacted != cleaned:
         warnings.append("Redacted what looked like a secret.")
     try:
         return msgspec.convert(redacted, Task), warnings
@@ -73,7 +76,7 @@ def decode_input(text: str, name: str) -> dict[str, Any]:
     import json
 
     try:
-        values = json.loads(text)
+        values = json.loads(fenced[1] if (fenced := re.fullmatch(_FENCED, text.strip())) else text)
     except (ValueError, RecursionError) as error:
         raise bad_input(f"{name} is not JSON: {error}") from error
     if not isinstance(values, dict):
@@ -95,6 +98,8 @@ def known_keys(values: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any
     return {snake_case(key) if snake_case(key) in names else key: value for key, value in values.items()}
 
 
+_FENCED = r"(?s)```\w*(.*)```"
+_TERMINAL_CODES = r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]"
 _ALIASES = {
     "session_id": "record_id",
     "adopted_node_ids": "adopted",
@@ -122,11 +127,11 @@ def _size(value: Any, depth: int) -> int:
     return 1 + len(value) if isinstance(value, str) else 1
 
 
-def _redacted(value: Any) -> Any:
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
-        return redact(value)
+        return change(value)
     if isinstance(value, list):
-        return [_redacted(item) for item in value]
+        return [_each_text(item, change) for item in value]
     if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
+        return {key: _each_text(item, change) for key, item in value.items()}
     return value

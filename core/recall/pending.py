@@ -63,25 +63,25 @@ def forget_pending(ctx: Context, sessions: Collection[str]) -> None:
 def may_auto_record(ctx: Context, project: Project) -> bool:
     """A record quotes the conversation, so a setting that came with a clone is not enough: this user must agree too."""
     has_agreed = (_folder(ctx, project) / _CONSENT_FILE).exists()
-    return has_agreed and is_initialized(project.knowledge_folder) and records_automatically(project)
+    return has_agreed and is_initialized(project.knowledge_folder) and _is_turned_on(project)
 
 
 def agree_to_auto_record(ctx: Context, project: Project) -> None:
     _write_privately(ctx, _folder(ctx, project) / _CONSENT_FILE, b"")
 
 
-def records_automatically(project: Project) -> bool:
+def _write_privately(ctx: Context, file: Path, content: bytes) -> None:
+    ctx.home.data.mkdir(parents=True, exist_ok=True, mode=0o700)
+    (ctx.home.data / "pending").mkdir(exist_ok=True, mode=0o700)
+    write_atomically(file, content)
+
+
+def _is_turned_on(project: Project) -> bool:
     try:
         value = parse_document(read_text(project.knowledge_folder / PROFILE_FILE)).fields.get(AUTO_RECORD)
     except (OSError, UserError):
         return False
     return str(value).lower() in ("true", "yes", "on")
-
-
-def _write_privately(ctx: Context, file: Path, content: bytes) -> None:
-    ctx.home.data.mkdir(parents=True, exist_ok=True, mode=0o700)
-    (ctx.home.data / "pending").mkdir(exist_ok=True, mode=0o700)
-    write_atomically(file, content)
 
 
 def _read(files: Iterable[Path]) -> Iterator[tuple[Path, PendingRecord]]:

@@ -47,6 +47,7 @@ def test_reads_what_notra_reads(header, expected):
         "a: &base\n  x: 1\nb:\n  <<: *base\n  y: -2.5\nc: *base",
         "a:\n  b:\n    c: true\n    d:\n    - 1\n  e: null\nf: {}\ng: []\nh:",
         "a:\n  https://example.com",
+        "a: |\n  first\na: last",
     ],
 )
 def test_reads_yaml_as_pyyaml_does(header):
@@ -75,6 +76,7 @@ BOMB = "a0: &a0 [x, x]\n" + "\n".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}, *a{n 
         ("---\na: 1\nwords\n---\n", "Line 3: expected `key: value`"),
         ("---\n<<<<<<< HEAD\na: 1\n---\n", "Line 2: a merge conflict"),
         ("---\nz: 1\na:\n  - x\n y: 1\n---\n", "Line 5: not valid YAML"),
+        ("---\nz: 1\na: {b: 1}\rc: {}\n---\n", "Line 3: a quote, a bracket or a stray line break"),
         (f"---\n{BOMB}\n---\n", "repeats too much"),
         ("---\na: &a [*a]\n---\n", "nests or repeats"),
         ("---\na: " + "[" * 600 + "]" * 600 + "\n---\n", "nests"),
@@ -91,16 +93,50 @@ def test_tags_construct_nothing():
     assert fields("a: !!python/object/apply:os.getcwd []") == {"a": []}
 
 
-TEXT = st.text(st.sampled_from(list(" \t\n\r\\\"':#-[]{},&*!|>01.ae~发😀")), max_size=8)
-SCALARS = st.none() | st.booleans() | st.integers(-(10**9), 10**9) | st.sampled_from([0.5, -1e-07]) | TEXT
+SIGNS = st.text(st.sampled_from(list(" \t\n\r\\\"':#-[]{},&*!|>01.ae~发😀\0\x1b\x85\u2028\u3000")), max_size=8)
+TEXT = SIGNS | st.text(max_size=12) | st.sampled_from(["null", "No", "1e3", "2026-01-02", "---", "<<", "0x1F"])
+NUMBERS = st.integers(1 - 10**18, 10**18 - 1) | st.floats(allow_nan=False, allow_infinity=False)
+SCALARS = st.none() | st.booleans() | NUMBERS | TEXT
 VALUES = st.recursive(SCALARS | st.lists(SCALARS), lambda inner: st.dictionaries(TEXT, inner), max_leaves=6)
+FOREIGN = st.sampled_from(
+    [
+        "# a comment",
+        "folded: >-\n  two\n  lines",
+        "records:\n- by: ops\n  seen: [1, 2]  # twice",
+        "loose:   Shop: admin",
+        "'quoted key': {a: 1}",
+        "",
+    ]
+)
 
 
-@given(st.dictionaries(st.sampled_from(["a", "b", "发"]), VALUES, min_size=1), st.text())
+@given(st.dictionaries(TEXT, VALUES, min_size=1, max_size=4), st.text())
 def test_what_is_written_reads_back_and_is_yaml(values, body):
     document = parse_document(render_document(values, body))
-    assert (document.fields, document.body) == (values, body)
-    assert list(yaml.safe_load(render_document(values, "").removesuffix("---\n"))) == list(values)
+    assert (repr(document.fields), document.body) == (repr(values), body)
+    as_yaml = yaml.safe_load(render_document(values, "").removesuffix("---\n"))
+    # A key such as `0` stays bare, as notra would keep the quotes. So maps are not compared.
+    assert all(as_yaml.get(key, value) == value for key, value in values.items() if not isinstance(value, dict))
+
+
+@given(
+    st.lists(FOREIGN, unique=True).flatmap(lambda foreign: st.permutations([*foreign, "a", "b"])),
+    st.fixed_dictionaries({"a": VALUES.filter(lambda value: value is not None), "b": st.lists(TEXT, max_size=3)}),
+    st.dictionaries(st.sampled_from("abc"), VALUES, min_size=1),
+    st.sampled_from(["\n", "\r\n"]),
+    st.text() | st.just("\n---\na: 1\n---\r\n"),
+)
+def test_an_update_keeps_unknown_keys_and_the_body_byte_for_byte(entries, own, changes, line_end, body):
+    written = [render_document({entry: own[entry]}, "")[4:-5] if entry in own else entry for entry in entries]
+    text = "\n".join(["---", *written, "---", ""]).replace("\n", line_end) + body
+    updated = update_document(text, changes)
+    expected = {key: value for key, value in (parse_document(text).fields | changes).items() if value is not None}
+    assert (parse_document(updated).fields, parse_document(updated).body) == (expected, body)
+    rest = updated
+    for entry, lines in zip(entries, written, strict=True):
+        if entry and entry not in changes:
+            _, found, rest = rest.partition(f"{lines}\n".replace("\n", line_end))
+            assert found, entry
 
 
 @given(st.lists(TEXT | st.sampled_from(["a:", "  - ", "\n", "b: "]), max_size=12))
@@ -131,6 +167,22 @@ def test_list_items_that_stay_keep_their_comments():
 def test_an_update_survives_losing_a_yaml_anchor():
     updated = update_document("---\na: &x [1]\nb: *x\n---\nbody", {"a": [2]})
     assert updated == "---\na:\n  - 2\nb:\n  - 1\n---\nbody"
+
+
+def test_unknown_lists_of_maps_survive_any_update():
+    text = "---\na: &x [1]\nb: [{c: *x}]  # why\n---\n"
+    assert parse_document(update_document(text, {"a": 2})).fields == {"a": 2, "b": [{"c": [1]}]}
+    assert update_document(text, {"d": [{"e": 1}]}) == text[:-4] + 'd:\n  - "{\\"e\\":1}"\n---\n'
+
+
+@pytest.mark.parametrize("written", ["[[1, y]]", "[{b: [{c: 1}]}]", "[{}, []]"])
+def test_nested_items_survive_an_addition(written):
+    longer = [*fields(f"a: {written}")["a"], "more"]
+    assert parse_document(update_document(f"---\na: {written}\n---\n", {"a": longer})).fields == {"a": longer}
+
+
+def test_true_replaces_one():
+    assert update_document("---\na: 1\n---\n", {"a": True}) == "---\na: true\n---\n"
 
 
 def test_the_dialect_needs_no_yaml_import():

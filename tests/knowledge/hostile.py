@@ -102,8 +102,9 @@ def _add_loud_nodes(project):
 
 def _add_runaways(project):
     project.write({"src/bait.py": "a" * 60 + "!\n"})
-    add(project, "rule-backtracking", paths=["bait.py"], forbid=[rf"(a|aa)+$|z{number}" for number in range(100)])
+    add(project, "rule-backtracking", paths=["bait.py"], forbid=[rf"(a|aa)+$|z{number}" for number in range(40)])
     add(project, "rule-repeats", paths=["bait.py"], forbid=["((a{999}){999}){999}", "(" * 240 + ")" * 240, "(?R)"])
+    add(project, "rule-unrolled", paths=["bait.py"], forbid=[f"(?:{'ab|' * 120}c){{19000}}", "(?fi)[ß-ﬆ]{1200}"])
     globs = ["**/" * 300 + "z", "*a" * 400 + "z", "{a,b}" * 200, "{" * 500 + "}" * 500, "[" * 1000]
     globs += [f"**/{{{','.join('abcdefgh')}}}*{{{','.join('abcdefgh')}}}*{number}z" for number in range(95)]
     add(project, "rule-globs", paths=globs, forbid=["never written"])

@@ -237,6 +237,36 @@ def test_writers_at_once_lose_nothing(shop):
     assert len(json.loads(shop.read(".notra/state/user-memory.json"))["memories"]) == 6
 
 
+@pytest.mark.parametrize("values", [{"record_id": "mine"}, {"sessionId": "mine"}, {"input": {"session_id": "mine"}}])
+def test_the_records_id_has_notras_name_too(shop, values):
+    assert shop.call("crystallize", title="A task", **values)["record_id"] == "mine"
+
+
+def test_renaming_a_node_twice_is_one_task(shop):
+    add(shop, "rule-a")
+    for _ in range(2):
+        shop.call("crystallize", stable_updates=[{"id": "rule-a", "title": "Another name"}], adopted=["rule-a"])
+    assert knowledge_of(shop).usage(node(shop, "rule-a")).strong == 1
+
+
+def test_input_as_agents_paste_it(shop):
+    option = {"type": "option", "title": "\x1b[32mBack off\x1b[0m\0", "base_score": "70"}
+    shop.write({"task.json": f"\ufeff```json\r\n{json.dumps({'incubatingNodes': [option]})}\r\n```\r\n"})
+    assert "Removed control characters" in shop.call("crystallize", input="task.json")["warnings"][0]
+    assert {"title": "Back off", "base_score": 70}.items() <= fields_of(shop, "option-back-off").items()
+
+
+def test_a_record_keeps_a_thousand_files(shop):
+    result = shop.call("crystallize", title="Reformat", touched_files=[f"src/{number}.py" for number in range(1001)])
+    assert len(node(shop, result["record_id"]).touched_files) == 1000 and "first 1,000" in result["warnings"][0]
+
+
+def test_evidence_gets_the_disks_letter_case(shop):
+    shop.call("crystallize", rule="Cents", evidence=["SRC/Money.py"])
+    ignores_case = (shop.root / "SRC").exists()
+    assert node(shop, "rule-cents").evidence == ("src/money.py" if ignores_case else "SRC/Money.py",)
+
+
 def test_notras_lock_is_respected_until_it_is_stale(shop, monkeypatch):
     def hold(pid, host):
         shop.write({".notra/state/.node-write.lock/owner.json": json.dumps({"pid": pid, "host": host})})

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.knowledge.nodes import PROFILE, assert_notra_reads, fields_of, issues, knowledge_of, snapshot
+from tests.knowledge.nodes import PROFILE, assert_notra_reads, fields_of, issues, knowledge_of, set_profile, snapshot
 
 POM = """<project xmlns="http://maven.apache.org/POM/4.0.0"><parent><artifactId>spring-boot-starter-parent</artifactId>
 </parent><artifactId>shop</artifactId><dependencies><dependency><artifactId>junit-jupiter</artifactId></dependency>
@@ -76,3 +76,11 @@ def test_the_notes_store_touches_no_project(project):
     assert project.call("init", notes=True, force=True)["backup"]
     assert project.error("init", force=True).exit_code == 2
     assert snapshot(project) == {}
+
+
+def test_a_cloned_setting_does_not_agree_to_automatic_records_for_this_user(project):
+    set_profile(project, auto_record=True)
+    assert not project.call("init")["auto_record"]
+    assert project.call("init", auto_record=True)["auto_record"]
+    set_profile(project)
+    assert not project.call("init")["auto_record"]
