@@ -8,6 +8,7 @@ from core.base.errors import UserError, explain_os_error
 from core.base.text import one_line
 
 _SHOWN_FRAMES = 4
+_NOT_OUR_FAULT = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_READONLY")
 
 
 def explain(error: Exception) -> UserError:
@@ -16,6 +17,8 @@ def explain(error: Exception) -> UserError:
         return error
     if isinstance(error, OSError):
         return explain_os_error(error)
+    if getattr(error, "sqlite_errorname", "").startswith(_NOT_OUR_FAULT):
+        return UserError("file-error", f"SQLite failed: {error}.", "Check the disk and its free space, then retry.")
     import traceback
 
     frames = reversed(traceback.extract_tb(error.__traceback__)[-_SHOWN_FRAMES:])

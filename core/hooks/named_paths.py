@@ -19,7 +19,7 @@ _INSIDE_A_PATH = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ
 def spelled_paths(prompt: str, root: Path, cwd: Path) -> list[Path]:
     if len(prompt) > 2 * _READ_AT_EACH_END:
         prompt = f"{prompt[:_READ_AT_EACH_END]}\n{prompt[-_READ_AT_EACH_END:]}"
-    text, names = prompt.replace("\\ ", " ").replace("\\", "/"), cache(_names)
+    text, names = prompt.replace("\\ ", " ").replace("\\", "/"), cache(names_in)
     found: list[tuple[int, Path]] = []
     for base in dict.fromkeys((cwd, root)):
         marked = text.replace(f"{base.as_posix()}/", "@") if base.name else text
@@ -35,8 +35,8 @@ def spelled_paths(prompt: str, root: Path, cwd: Path) -> list[Path]:
     return [path for _, path in sorted(found)]
 
 
-def _names(folder: Path) -> list[str]:
-    """The longest first, so that `a b.py` wins over `a`."""
+def names_in(folder: Path) -> list[str]:
+    """Empty if it cannot be listed. The longest first, so that `a b.py` wins over `a`."""
     with suppress(OSError):
         return sorted(os.listdir(folder), key=len, reverse=True)
     return []

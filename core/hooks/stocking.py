@@ -3,13 +3,13 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from core.base.context import Context
 from core.base.project import Project
 from core.hooks.broken_rules import biting_rules
 from core.hooks.cards import row_for
+from core.hooks.named_paths import names_in
 from core.hooks.shelf import Label, is_stocked, notes_version, store_mark, write_shelf
 from core.knowledge.node import NODE_FOLDERS, PROFILE_FILE
 from core.knowledge.store import load_knowledge
@@ -43,7 +43,7 @@ def _noted_paths(notebook: Notebook) -> Iterator[Path]:
     for note in notebook.stream(notebook.project.root):
         yield from (note.path, *note.former_paths)
         if rules := [GlobRule.parse(rule) for rule in note.globs]:
-            yield from (note.path / name for name in _names(note.path) if any(rule.matches(name) for rule in rules))
+            yield from (note.path / name for name in names_in(note.path) if any(rule.matches(name) for rule in rules))
 
 
 def _store_paths(ctx: Context, notebook: Notebook) -> Iterator[str]:
@@ -52,10 +52,4 @@ def _store_paths(ctx: Context, notebook: Notebook) -> Iterator[str]:
     yield from map(str, (ctx.home.settings_file, knowledge / PROFILE_FILE))
     for folder in (*(knowledge / name for name in NODE_FOLDERS if name != "sessions"), *notebook.shared.folders()):
         yield str(folder)
-        yield from (os.path.join(folder, name) for name in _names(folder))
-
-
-def _names(folder: Path) -> list[str]:
-    with suppress(OSError):
-        return os.listdir(folder)
-    return []
+        yield from (os.path.join(folder, name) for name in names_in(folder))

@@ -15,8 +15,8 @@ from tests.support import REPOSITORY
 
 PROMPT = "Show invoice prices in whole euros rather than cents"
 SETUP_KILLS = 3
-FREE_PAGES = 7
-"""Enough for the plugin's folder, so that it is the agent that runs out, as it changes its settings."""
+FREE_PAGES = 5
+"""Just enough for the plugin's folder, so that it is the agent that runs out, as it changes its settings."""
 NEW_LINE = "    return float(row.cents) / CENTS_PER_EURO"
 
 

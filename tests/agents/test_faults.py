@@ -52,7 +52,7 @@ def test_killed_copying_is_finished_by_the_next_run(project, skills, action, kil
         assert_next_run_finishes(project, skills, action, moment)
 
 
-@pytest.mark.parametrize("free", [0, 5 * PAGE])
+@pytest.mark.parametrize("free", [0, 4 * PAGE])
 def test_copying_to_a_full_disk_is_finished_by_the_next_run(project, home, skills, free):
     done = run_on_full_disk(project, home, "skills", "add", "--agent", "claude", "--json", free=free)
     assert done.returncode == 1 and json.loads(done.stderr)["error"]["code"] == "disk-full"
@@ -85,6 +85,7 @@ def test_hooks_on_a_full_disk_are_quiet_and_recover(repository, stocked, home, d
     # With a job waiting, no hook starts a process that would outlive the small disk.
     Agent(repository).send("SessionEnd")
     read = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "src/part1.py"}}
+    outputs = []
     for fields in (
         read,
         {"hook_event_name": "UserPromptSubmit", "prompt": "src/part2.py"},
@@ -94,7 +95,9 @@ def test_hooks_on_a_full_disk_are_quiet_and_recover(repository, stocked, home, d
             repository, home, "hook", free=free, stdin=json.dumps({"session_id": session, **fields})
         )
         assert (done.returncode, done.stderr) == (0, "")
-        assert done.stdout == "" or "About part" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+        outputs.append(done.stdout)
+    # A session whose file cannot be made is still told, though it may be told twice.
+    assert session == "s1" or "About part1.py" in outputs[0]
     assert not any("has a bug" in failure["message"] for failure in failures(Home.from_environment()))
     agent = Agent(repository, session)
     assert "About db.py" in agent.read("src/db.py") and agent.read("src/db.py") == ""

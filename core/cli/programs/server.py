@@ -35,7 +35,7 @@ class Log(Struct):
     total: int
 
 
-def show_status(result: Status, args: Arguments) -> Iterator[Block]:
+def show_status(result: Status, args: Any) -> Iterator[Block]:
     if result.running:
         yield f"Running under {result.manager} (process {result.pid})" + (f" at {result.url}" if result.url else "")
         if result.project:

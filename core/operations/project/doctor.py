@@ -22,9 +22,9 @@ from core.notes.store import open_store
 from core.operations.declare import Arguments, Root, operation
 from core.operations.history.common import when
 from core.operations.output import Block, Styled
+from core.operations.project.headings import INDENT, heading
 from core.recall.pending import may_auto_record, pending_records
 
-_INDENT = " " * 11
 _SHOWN_FAILURES = 5
 
 
@@ -59,19 +59,19 @@ class Result(Struct):
 
 
 def show(result: Result, args: Args) -> Iterator[Block]:
-    yield _heading("versions"), ", ".join(f"{name} {found or 'missing'}" for name, found in result.versions.items())
+    yield heading("versions"), ", ".join(f"{name} {found or 'missing'}" for name, found in result.versions.items())
     yield from _stores(result.stores)
     for agent in result.agents:
         yield from _agent(agent)
     if last := result.last_injection:
-        yield _heading("injected"), f"{when(last.time)}, at {last.event} in {last.agent} session {last.session}"
-        yield from (f"{_INDENT}{reason.id}: {reason.why}" for reason in last.items)
-        yield from (Styled(f"{_INDENT}| {line}", "dim") for line in last.text.split("\n"))
+        yield heading("injected"), f"{when(last.time)}, at {last.event} in {last.agent} session {last.session}"
+        yield from (f"{INDENT}{reason.id}: {reason.why}" for reason in last.items)
+        yield from (Styled(f"{INDENT}| {line}", "dim") for line in last.text.split("\n"))
     else:
-        yield _heading("injected"), "nothing yet"
-    yield _heading("failures"), f"{count(len(result.failures), 'hook failure')} in the last 7 days"
+        yield heading("injected"), "nothing yet"
+    yield heading("failures"), f"{count(len(result.failures), 'hook failure')} in the last 7 days"
     for failure in result.failures[:_SHOWN_FAILURES]:
-        yield Styled(f"{_INDENT}{when(failure.time)} {failure.event}: {failure.message}", "yellow")
+        yield Styled(f"{INDENT}{when(failure.time)} {failure.event}: {failure.message}", "yellow")
     yield from (Styled(warning, "yellow") for warning in result.warnings)
     yield from (Styled(problem, "red") for problem in result.problems)
 
@@ -116,35 +116,35 @@ def _versions(ctx: Context) -> dict[str, str | None]:
 
 
 def _stores(stores: Stores) -> Iterator[Block]:
-    yield _heading("settings"), str(stores.settings_file), "" if stores.settings_file.exists() else " (not created)"
+    yield heading("settings"), str(stores.settings_file), "" if stores.settings_file.exists() else " (not created)"
     notes = "unreadable" if stores.notes is None else f"{stores.notes:,} personal"
-    yield _heading("notes"), f"{notes}, in {stores.notes_file}"
+    yield heading("notes"), f"{notes}, in {stores.notes_file}"
     if stores.nodes is None:
-        yield _heading("knowledge"), f"none in {stores.knowledge_root.parent}"
+        yield heading("knowledge"), f"none in {stores.knowledge_root.parent}"
     else:
         records = (
             "written automatically" if stores.auto_record else f"kept for `suggest` ({stores.pending_records} now)"
         )
         yield (
-            _heading("knowledge"),
+            heading("knowledge"),
             f"{count(stores.nodes, 'node')} in {stores.knowledge_root}; task records are {records}",
         )
     if not (history := stores.history) or not history.indexed:
-        yield _heading("history"), "not indexed yet: run `pathlore sync`" if history else "unreadable"
+        yield heading("history"), "not indexed yet: run `pathlore sync`" if history else "unreadable"
         return
-    yield _heading("history"), f"{count(history.sessions, 'session')}, {count(history.archived_files, 'archived file')}"
+    yield heading("history"), f"{count(history.sessions, 'session')}, {count(history.archived_files, 'archived file')}"
     state = "up to date" if history.current else "transcripts have changed since"
-    yield f"{_INDENT}indexed {_ago(history.updated_at)}; {state}"
+    yield f"{INDENT}indexed {_ago(history.updated_at)}; {state}"
     unknown = ", ".join(f"{kind} ({times:,})" for kind, times in history.unknown_records.items())
-    yield f"{_INDENT}unknown transcript records: {unknown or 'none'}"
+    yield f"{INDENT}unknown transcript records: {unknown or 'none'}"
 
 
 def _agent(agent: AgentReport) -> Iterator[Block]:
     found = f"{agent.version or 'unknown version'}, plugin {agent.plugin}" if agent.program else "not on PATH"
-    yield _heading(agent.name), f"{found}, {count(agent.skills, 'skill')}"
+    yield heading(agent.name), f"{found}, {count(agent.skills, 'skill')}"
     if any(agent.hooks.values()) or agent.plugin in ("current", "different"):
         for event, time in agent.hooks.items():
-            yield f"{_INDENT}{event:17}", f"fired {_ago(time)}" if time else Styled("never fired", "dim")
+            yield f"{INDENT}{event:17}", f"fired {_ago(time)}" if time else Styled("never fired", "dim")
 
 
 def _ago(time: datetime | None) -> str:
@@ -161,7 +161,3 @@ def _collecting(problems: list[str]) -> Iterator[None]:
         yield
     except (UserError, OSError) as error:
         problems.append(str(explain(error)))
-
-
-def _heading(name: str) -> Styled:
-    return Styled(name.ljust(len(_INDENT)), "bold")

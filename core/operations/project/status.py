@@ -11,8 +11,7 @@ from core.notes.notebook import open_notebook
 from core.notes.summary import NotesSummary, notes_summary
 from core.operations.declare import Arguments, Root, operation
 from core.operations.output import Block, Styled
-
-_INDENT = " " * 11
+from core.operations.project.headings import INDENT, heading
 
 
 class Args(Arguments):
@@ -27,7 +26,7 @@ class Result(Struct):
 
 
 def show(result: Result, args: Args) -> Iterator[Block]:
-    yield (_heading("project"), str(result.root))
+    yield (heading("project"), str(result.root))
     yield from _notes(result.notes)
     yield from _knowledge(result.knowledge)
     yield from _history(result.history)
@@ -43,7 +42,7 @@ def status(ctx: Context, args: Args) -> Result:
 
 def _notes(notes: NotesSummary) -> Iterator[Block]:
     yield (
-        _heading("notes"),
+        heading("notes"),
         f"{notes.personal:,} personal and {notes.shared:,} shared, on {count(notes.paths, 'path')}",
     )
     yield from _attention("check", changed=notes.changed, orphan=notes.orphan, stale=notes.stale, invalid=notes.invalid)
@@ -51,33 +50,29 @@ def _notes(notes: NotesSummary) -> Iterator[Block]:
 
 def _knowledge(knowledge: ProjectSummary) -> Iterator[Block]:
     if not knowledge.initialized:
-        yield (_heading("knowledge"), "none: `pathlore init` creates .notra/")
+        yield (heading("knowledge"), "none: `pathlore init` creates .notra/")
         return
     nodes = f"{knowledge.stable_nodes:,} stable and {count(knowledge.incubating_nodes, 'incubating node')}"
-    yield (_heading("knowledge"), f"{nodes}, {count(knowledge.task_records, 'task record')}")
+    yield (heading("knowledge"), f"{nodes}, {count(knowledge.task_records, 'task record')}")
     yield from _attention("lint", invalid=knowledge.invalid_nodes)
     yield from _attention(
         "govern", proven=len(knowledge.promotion_candidates), cold=len(knowledge.cold_storage_candidates)
     )
     for record in knowledge.recent_records:
-        yield Styled(f"{_INDENT}{record.date or ''} {one_line(record.title, 70)}", "dim")
+        yield Styled(f"{INDENT}{record.date or ''} {one_line(record.title, 70)}", "dim")
 
 
 def _history(history: HistorySummary) -> Iterator[Block]:
     if not history.indexed:
-        yield (_heading("history"), "not indexed: `pathlore sync` archives and indexes your agents' transcripts")
+        yield (heading("history"), "not indexed: `pathlore sync` archives and indexes your agents' transcripts")
         return
     sessions = f"{count(history.project_sessions, 'session')} here, {history.sessions:,} in all"
-    yield (_heading("history"), f"{sessions}; {count(history.archived_files, 'file')} archived")
+    yield (heading("history"), f"{sessions}; {count(history.archived_files, 'file')} archived")
     if not history.current:
-        yield (_INDENT, Styled("transcripts have changed", "yellow"), ": run `pathlore sync`")
+        yield (INDENT, Styled("transcripts have changed", "yellow"), ": run `pathlore sync`")
     yield from _attention("stats", unreadable=len(history.warnings))
 
 
 def _attention(command: str, **counts: int) -> Iterator[Block]:
     if parts := [f"{number:,} {name}" for name, number in counts.items() if number]:
-        yield (_INDENT, Styled(", ".join(parts), "yellow"), f": run `pathlore {command}`")
-
-
-def _heading(name: str) -> Styled:
-    return Styled(name.ljust(len(_INDENT)), "bold")
+        yield (INDENT, Styled(", ".join(parts), "yellow"), f": run `pathlore {command}`")
