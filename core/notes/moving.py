@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from core.anchors.anchor import Lines, Placement, Status
 from core.base.errors import UsageError, UserError
+from core.base.project import real_path
 from core.notes.anchoring import anchored, moved, require_path
 from core.notes.note import Note
 from core.notes.notebook import Notebook, Placed
@@ -34,7 +35,7 @@ def search_project(notebook: Notebook, scope: Path, progress: Callable[[int, int
         p.note.id: (p.path, anchor) for p in notes if (anchor := anchor_of(p.note)) and notebook.may_read(p.note)
     }
     found = dict(zip(anchors, relocate(root, list(anchors.values()), progress), strict=True))
-    results = [Placed(p.note, found.get(p.note.id, p.placement)) for p in notes]
+    results = [Placed(p.note, _respelled(found.get(p.note.id, p.placement))) for p in notes]
     return [p for p in results if p.path.is_relative_to(scope) or p.note.path.is_relative_to(scope)]
 
 
@@ -74,6 +75,14 @@ def into_folder(selection: Selection, target: Path) -> Path:
     inside = target / selection.path.name
     was_file = all(p.path == selection.path and not _is_on_folder(p.note) for p in selection.notes)
     return inside if was_file and not os.path.exists(selection.path) and os.path.isfile(inside) else target
+
+
+def _respelled(placement: Placement) -> Placement:
+    """On a disk that ignores letter case, a file still answers to its old name after a rename of case alone."""
+    path = real_path(placement.path)
+    return (
+        structs.replace(placement, path=path) if str(path).casefold() == str(placement.path).casefold() else placement
+    )
 
 
 def _is_on_folder(note: Note) -> bool:

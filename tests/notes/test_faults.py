@@ -5,7 +5,9 @@ import json
 import re
 import shutil
 import sys
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -153,6 +155,20 @@ def test_a_migration_waits_for_room(project, store, home, monkeypatch, next_rele
     assert json.loads(done.stderr)["error"]["code"] == "disk-full"
     assert notes_of(project) == sorted(BEFORE)
     assert_no_drafts(project, store)
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_tags_added_at_the_same_moment_are_all_kept(project, store, shared):
+    tags, together = [f"t{number}" for number in range(WRITERS)], threading.Barrier(WRITERS)
+
+    def add(tag):
+        together.wait()
+        project.call("set", path="a.py", tags=f"+{tag}", shared=shared)
+
+    project.call("set", path="a.py", tags="first", shared=shared)
+    with ThreadPoolExecutor(WRITERS) as pool:
+        list(pool.map(add, tags))
+    assert sorted(project.call("view", path="a.py")["tags"]) == ["first", *tags]
 
 
 async def test_a_running_server_shows_all_that_eight_writers_wrote(project, store):

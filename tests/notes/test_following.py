@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support import Workspace
+from tests.support import Workspace, needs
 
 CHARGE = """\
 def charge(gateway, order):
@@ -172,3 +172,15 @@ def test_an_older_clone_does_not_take_the_notes_of_one_that_moved(project, tmp_p
     project.root.rename(tmp_path / "moved")
     assert Workspace(tmp_path.resolve() / "second").call("view", path="pay.py")["status"] == "new"
     assert Workspace(tmp_path.resolve() / "moved").call("view", path="pay.py")["note"] == "x"
+
+
+@needs("symlinks")
+def test_reindex_follows_a_rename_of_letter_case_alone(project):
+    project.write({"Db.py": "rows = 1\n"})
+    project.call("note", path="Db.py", text="kept")
+    (project.root / "Db.py").rename(project.root / "db.py")
+    if not (project.root / "Db.py").exists():
+        # The old name still answers, as on a disk that ignores case.
+        (project.root / "Db.py").symlink_to("db.py")
+    project.call("reindex")
+    assert project.call("view", path="db.py")["note"] == "kept"
