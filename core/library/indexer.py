@@ -35,6 +35,8 @@ class Indexer:
         self, repositories: list[Repository], progress: Callable[[str, int, int], None], *, trust_marks: bool
     ) -> Changes:
         """Each repository is one transaction, so an interrupted update keeps what it finished."""
+        # The text of a page that is excluded must not linger in the file's free space.
+        self._db.execute("PRAGMA secure_delete = ON")
         marks = dict(self._db.execute("SELECT name, mark FROM repositories"))
         for name in marks.keys() - {repository.name for repository in repositories}:
             self._forget(name)

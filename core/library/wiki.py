@@ -1,6 +1,7 @@
 """The wiki: a git repository of Markdown that is the user's own."""
 
 import os
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +15,7 @@ from core.base.redact import redact
 from core.library.git import GitError, git_answer, git_as_user
 
 GUIDE = "GUIDE.md"
+MAX_CHECKED_BYTES = 16 * 2**20
 
 _TEMPLATE = Path(__file__).parent / "template"
 _LANDMARKS = (".git", "index.md", "log.md")
@@ -36,18 +38,17 @@ def wiki_root(ctx: Context) -> Path:
 def create_wiki(ctx: Context, folder: Path | None) -> tuple[Path, bool]:
     """Makes `folder` the wiki from now on. Gives its root, and False if it was a wiki already."""
     root = folder or _remembered(ctx)
-    is_new = not all((root / name).exists() for name in _LANDMARKS)
+    is_new = _is_unstarted(root)
     # `wiki commit` commits everything, so a project must never become the wiki by a slip.
-    if is_new and root.exists() and not _is_empty(root):
+    if not is_new and not all((root / name).exists() for name in _LANDMARKS):
         remedy = "Name a new or empty folder, or a wiki: a git repository with index.md and log.md."
         raise UserError("not-a-wiki", f"{root} holds something other than a wiki.", remedy)
     ctx.home.data.mkdir(parents=True, exist_ok=True, mode=0o700)
     if is_new:
         root.mkdir(parents=True, exist_ok=True, mode=0o700)
         git_as_user(root, "init", "--quiet")
-        for file in _TEMPLATE.rglob("*.md"):
-            write_atomically(root / file.relative_to(_TEMPLATE), file.read_bytes())
-        write_atomically(root / ".gitignore", ".DS_Store\n.obsidian/\n*.swp\n")
+        for name, content in _template().items():
+            write_atomically(root / name, content)
     write_atomically(_record(ctx), os.fsencode(root))
     if is_new:
         commit_all(root, "Start the wiki")
@@ -71,7 +72,7 @@ def refuse_secrets(root: Path, changes: list[ChangedFile]) -> None:
     for changed in changes:
         file = root / changed.page
         if file.is_file() and not file.is_symlink():
-            lines = _secret_lines(file.read_bytes().decode(errors="replace"))
+            lines = _secret_lines(_text_of(file))
             before = (git_answer(root, "cat-file", "blob", f"HEAD:{changed.page}") or "") if lines else ""
             if new := [number for number, line in lines.items() if line not in before]:
                 remedy = "Take it out, or pass --allow-secrets if it is none. Nothing was committed."
@@ -107,11 +108,38 @@ def _remembered(ctx: Context) -> Path:
     return real_path(os.fsdecode(recorded) or ctx.home.data / "wiki")
 
 
-def _is_empty(root: Path) -> bool:
-    """A fresh clone of an empty repository counts."""
-    if not root.is_dir() or set(os.listdir(root)) - {".git", ".DS_Store"}:
+def _template() -> dict[Path, bytes]:
+    pages = {file.relative_to(_TEMPLATE): file.read_bytes() for file in _TEMPLATE.rglob("*.md")}
+    return {Path(".gitignore"): b".DS_Store\n.obsidian/\n*.swp\n", **pages}
+
+
+def _is_unstarted(root: Path) -> bool:
+    """Absent or empty. A clone of an empty repository counts, and so does what an interrupted `init` left."""
+    if root.is_file() or ((root / ".git").exists() and git_answer(root, "rev-parse", "--verify", "HEAD")):
         return False
-    return not (root / ".git").exists() or git_answer(root, "rev-parse", "--verify", "HEAD") is None
+    template = _template()
+    template_folders = {name.parent for name in template}
+    for folder, folders, names in os.walk(root):
+        folders[:] = set(folders) - {".git"}
+        if any(Path(folder, name).relative_to(root) not in template_folders for name in folders):
+            return False
+        for file in (Path(folder, name) for name in names if not fnmatch(name, ".pathlore-*.tmp")):
+            known = template.get(file.relative_to(root))
+            if file.name != ".DS_Store" and not (known and file.read_bytes() == known):
+                return False
+    return True
+
+
+def _text_of(file: Path) -> str:
+    """Empty for a picture or any other binary file."""
+    with file.open("rb") as stream:
+        content = stream.read(MAX_CHECKED_BYTES + 1)
+    if b"\0" in content:
+        return ""
+    if len(content) > MAX_CHECKED_BYTES:
+        message = f"{file} is over the limit of {MAX_CHECKED_BYTES:,} bytes, so it cannot be checked for secrets."
+        raise UserError("too-large", message, "Take it out, or pass --allow-secrets. Nothing was committed.")
+    return content.decode(errors="replace")
 
 
 def _secret_lines(text: str) -> dict[int, str]:

@@ -141,6 +141,7 @@ class Workbench:
 
         def attempt():
             box = self.line(line).bounding_box()
+            assert box, "the line is being drawn anew"
             self.page.mouse.move(600, 5)
             expect(popup).to_have_count(0, timeout=3000)
             self.page.mouse.move(box["x"] + 8 * column, box["y"] + 8, steps=4)

@@ -1,11 +1,15 @@
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from core.library.wiki import MAX_CHECKED_BYTES
+from tests.faults import killed_runs, memory_cap
 from tests.support import Workspace
 
 TOKEN = "ghp_" + "a1B2" * 9
+KILLS = 8
 
 
 @pytest.fixture
@@ -62,6 +66,21 @@ def test_a_new_secret_stops_the_commit(project, wiki):
     assert wiki.git("log", "--format=%s").splitlines() == ["--amend", "Start the wiki"]
     wiki.write({"a.md": f"# A\n\nUse {TOKEN}\n\nMore.\n"})
     assert project.call("wiki-commit")["commit"] and TOKEN not in project.call("wiki-show", page="a")["text"]
+
+
+def test_init_can_be_run_again_after_a_kill(project, home):
+    for moment, _ in killed_runs(project, "wiki", "init", rounds=KILLS):
+        wiki = Workspace(Path(project.call("wiki-init")["root"]))
+        assert len(project.call("wiki-list")["pages"]) == 5, moment
+        assert len(wiki.git("ls-files").split()) == 6 and not wiki.git("status", "--porcelain"), moment
+
+
+def test_a_huge_picture_passes_and_a_huge_text_is_refused(project, wiki):
+    with (wiki.root / "film.mp4").open("wb") as film:
+        film.truncate(2**30)
+    assert memory_cap(project, "wiki", "commit", "--dry-run").returncode == 0
+    wiki.write({"log.md": "x" * (MAX_CHECKED_BYTES + 1)})
+    assert "--allow-secrets" in memory_cap(project, "wiki", "commit").stderr
 
 
 def test_a_conflict_is_not_committed(project, wiki):

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import re
@@ -196,7 +197,7 @@ def test_a_hostile_project_shows_nothing_from_outside_and_no_markup(project, sit
     pages = [site.html(path) for path in ("/", "/notes", "/graph", "/graph?around=practice-loud")]
     for page in pages:
         assert SECRET not in page and not CONTROLS.search(page)
-        assert not re.search(r'(href|src|action)="(?![/#])|<img src=x|</pathlore>', page)
+        assert not re.search(r' (href|src|action)="(?![/#])|<img src=x|</pathlore>', page)
     assert "example.invalid" in pages[2] and all(f'data-node="{name}"' in pages[2] for name in SOUND_NODES)
     for path in ("/?json=1", "/graph?json=1", "/api/lint", "/api/preflight?task=money&all", "/api/view?path=src"):
         answer = site.request(path)
@@ -211,6 +212,7 @@ def test_a_store_that_cannot_be_read_costs_only_its_own_pages(sample, home, site
         db.execute("PRAGMA user_version = 9999")
     assert site.request("/sessions?json=1").error == (409, "index-too-new")
     assert site.json("/notes")["entries"] and site.json("/graph")["nodes"]
+    gc.collect()  # While a connection is open, the store's log would still serve its pages.
     (home / "pathlore/data/notes.db").write_bytes(b"not a database " * 1000)
     assert site.request("/notes").status == 409
     assert site.json("/graph")["nodes"]
