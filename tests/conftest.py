@@ -7,6 +7,16 @@ from hypothesis import settings
 
 from tests.support import Workspace
 
+PLACES = {
+    "HOME": "",
+    "USERPROFILE": "",
+    "APPDATA": "AppData/Roaming",
+    "LOCALAPPDATA": "AppData/Local",
+    "PATHLORE_HOME": "pathlore",
+    "CLAUDE_CONFIG_DIR": ".claude",
+    "CODEX_HOME": ".codex",
+}
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -17,9 +27,10 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("PATHLORE_", "XDG_", "GIT_", "CLAUDE", "CODEX", "ANTHROPIC")):
             monkeypatch.delenv(name)
-    places = {"HOME": "", "USERPROFILE": "", "PATHLORE_HOME": "pathlore"}
-    for name, place in (places | {"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex"}).items():
+    for name, place in PLACES.items():
         monkeypatch.setenv(name, str(folder / place))
+    # Git for Windows comes with settings of its own, such as core.autocrlf.
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     return folder
 
 

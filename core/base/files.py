@@ -51,7 +51,8 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
     path.parent.mkdir(parents=True, exist_ok=True)
     with _turn_in(path.parent) as draft:
         try:
-            with _create_anew(draft) as file:
+            draft.unlink(missing_ok=True)
+            with draft.open("xb") as file:
                 if os.name == "posix" and path.exists():
                     draft.chmod(path.stat().st_mode)
                 file.write(content.encode() if isinstance(content, str) else content)
@@ -80,7 +81,7 @@ def when_free(action: Callable[[], T]) -> T:
     """Retries on Windows, which refuses to replace or remove a file while a reader or a virus scanner has it open."""
     deadline = time.monotonic() + _WINDOWS_PATIENCE_SECONDS
     while sys.platform == "win32" and time.monotonic() < deadline:
-        with suppress(PermissionError, FileExistsError):
+        with suppress(PermissionError):
             return action()
         time.sleep(0.005)
     return action()
@@ -115,9 +116,9 @@ def path_within(root: Path, relative: str) -> Path | None:
 def _turn_in(folder: Path) -> Iterator[Path]:
     """Keeps other writers waiting, and gives the draft's name. The system lifts the lock if its holder is killed."""
     if sys.platform == "win32":
-        lock = folder / ".pathlore-lock.tmp"  # Nobody can remove it while it is open.
+        lock = folder / ".pathlore-lock.tmp"
         try:
-            with when_free(lambda: _create_anew(lock)):
+            with _open_alone(lock):
                 yield folder / ".pathlore-draft.tmp"
         finally:
             with suppress(OSError):
@@ -134,10 +135,19 @@ def _turn_in(folder: Path) -> Iterator[Path]:
             yield folder / f".pathlore-{owner}.tmp"
 
 
-def _create_anew(path: Path) -> BinaryIO:
-    """Never writes through a link that has the name."""
-    path.unlink(missing_ok=True)
-    return path.open("xb")
+def _open_alone(lock: Path) -> BinaryIO:
+    """A lock for Windows, where a file can be removed only once its holder has closed it."""
+    refusals = 0
+    while True:
+        when_free(lambda: lock.unlink(missing_ok=True))
+        try:
+            with suppress(FileExistsError):
+                return lock.open("xb")
+        except PermissionError:
+            # It lasts a moment while the file is being removed, and for ever in a folder that cannot be written.
+            if (refusals := refusals + 1) > 10:
+                raise
+            time.sleep(0.005)
 
 
 @contextmanager
