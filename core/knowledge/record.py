@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -81,11 +80,13 @@ def adoption_signals(
 def is_in_its_files(knowledge: Knowledge, node: Node, touched: Sequence[str]) -> bool:
     """Whether a touched file is one that the node cites or governs, or lies beside one. Naming none, it fits any."""
     cited = _evidence_around(knowledge, node)
-    places = (cited | {posixpath.dirname(path) for path in cited}) - {""}
+    folders = {posixpath.dirname(path) for path in cited} - {""}
+    inside_cited = tuple(f"{path}/" for path in cited)
     return any(
         not (cited or node.paths)
-        or posixpath.dirname(path) in places
-        or not cited.isdisjoint(accumulate(path.split("/"), posixpath.join))
+        or posixpath.dirname(path) in folders
+        or path in cited
+        or path.startswith(inside_cited)
         or matches_globs(path, node.paths)
         for path in touched
     )

@@ -1,6 +1,6 @@
 """A project's knowledge in a few figures, for `status`."""
 
-from datetime import date
+import datetime
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,7 +16,7 @@ RECENT_RECORDS = 3
 class RecentRecord(Struct):
     id: str
     title: str
-    date: date | None
+    date: datetime.date | None
     topic: str
     decision_summary: str
 

@@ -40,7 +40,7 @@ class Task(Struct, omit_defaults=True):
     def headline(self) -> str:
         """The task in a line; empty if it was not described."""
         text = self.title or self.topic or self.task_text or self.goal or self.decision_summary
-        return one_line(re.split(r"\n|(?<=[a-z)]{2})[.?!] |[。？！]", text.strip(), maxsplit=1)[0], 120)
+        return one_line(re.split(r"\n|(?<=[^\s.]{2})[.?!] |[。？！]", text.strip(), maxsplit=1)[0], 120)
 
 
 def read_task(*layers: Mapping[str, Any]) -> tuple[Task, list[str]]:

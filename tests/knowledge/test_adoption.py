@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from tests.knowledge.nodes import add, knowledge_of, node, snapshot
+from tests.why.agents import Agents
 
 
 @pytest.fixture(autouse=True)
@@ -164,3 +165,15 @@ def test_more_evidence_leaves_the_present_items_as_written(shop):
     shop.write({"src/tax.py": "x\n", "src/new.py": "y\n"})
     shop.call("crystallize", stableUpdates=[{"id": "option-decimal", "source_evidence": ["src/new.py", "src/tax.py"]}])
     assert shop.read(name).startswith(before.removesuffix("---\n") + "  - src/new.py\n")
+
+
+def test_words_of_a_prompt_are_shared_only_in_the_open(shop, home):
+    key = "sk-ant-api03-" + "a1B2" * 10
+    session = Agents(shop, home).claude(f"Retry webhook deliveries with {key}. Bob broke them.")
+    session.write("src/retry.py", "RETRIES = 5\n")
+    described = shop.call("auto-crystallize", session=session.id, title="Backoff", dry_run=True)
+    assert described["auto"]["quoted_prompt"] is None and "deliveries" not in str(described)
+    quoted = shop.call("auto-crystallize", session=session.id)["auto"]["quoted_prompt"]
+    assert quoted.startswith("Retry webhook deliveries")
+    shared = repr(snapshot(shop)).lower()
+    assert "a1b2" not in shared and "bob" not in shared

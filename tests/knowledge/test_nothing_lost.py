@@ -6,10 +6,13 @@ import re
 import pytest
 
 from core.base.frontmatter import parse_document
+from core.knowledge import staging
 from tests.faults import killed_runs, run_on_full_disk
 from tests.knowledge.nodes import CODE, add, knowledge_of, set_profile, snapshot
+from tests.support import Workspace
 
 KILLS = {"crystallize": 16, "govern": 20, "init": 12}
+RENAMES = {"crystallize": 7, "govern": 13}
 FREE_BLOCKS = {"crystallize": (0, 1, 4, 7), "govern": (0, 3, 6), "init": (0, 3, 6)}
 """Each is too little for the command. The first two blocks go to the locks."""
 
@@ -68,17 +71,25 @@ def test_a_killed_run_loses_nothing_and_the_next_finishes_it(project, command, t
     arguments = SETUPS[command](project)
     before, known = tree(project), set(knowledge_of(project).nodes)
     after = unbroken(project, arguments, tmp_path)
-    for moment, printed in killed_runs(project, *arguments, rounds=KILLS[command]):
-        left = {name: text for name, text in tree(project).items() if ".lock/" not in name}
-        assert left == after or not printed, moment
-        for name, text in left.items():
-            assert text in (before.get(name), after.get(name)) or is_on_the_move(text, before), (moment, name)
-        assert before.keys() & after.keys() <= left.keys(), moment
-        knowledge = knowledge_of(project)
-        assert known <= knowledge.nodes.keys() and not knowledge.shadowed and not knowledge.problems, moment
-        rerun(project, arguments)
-        assert tree(project) == after, moment
-        assert not list(project.root.glob(".notra/state/.*")), moment
+    for moment, printed in killed_runs(project, *arguments, "--json", rounds=KILLS[command]):
+        assert not printed or tree(project) == after, moment
+        assert_recovers(project, arguments, known, before, after, moment)
+
+
+@pytest.mark.parametrize("command", ["crystallize", "govern"])
+def test_a_run_may_stop_before_any_rename(project, command, tmp_path, monkeypatch):
+    """The kills are a sample. This tries every state that the folder passes through."""
+    arguments = SETUPS[command](project)
+    before, known = tree(project), set(knowledge_of(project).nodes)
+    after = unbroken(project, arguments, tmp_path)
+    for allowed in range(RENAMES[command]):
+        twin, turns = copy_of(project, tmp_path / str(allowed)), iter(range(allowed))
+        with monkeypatch.context() as patch, pytest.raises(StopIteration):
+            patch.setattr(staging, "when_free", lambda rename, turns=turns: (next(turns), rename()))
+            rerun(twin, arguments)
+        changed = after.items() - tree(twin).items()
+        assert_recovers(twin, arguments, known, before, after, allowed)
+    assert len(changed) == 1, "the last stop was not before the last rename"
 
 
 @pytest.mark.parametrize("command", SETUPS)
@@ -93,6 +104,18 @@ def test_a_full_disk_changes_nothing(project, command, tmp_path):
     assert tree(project) == after
 
 
+def assert_recovers(project, arguments, known, before, after, moment):
+    left = {name: text for name, text in tree(project).items() if ".lock/" not in name}
+    for name, text in left.items():
+        assert text in (before.get(name), after.get(name)) or is_on_the_move(text, before), (moment, name)
+    assert before.keys() & after.keys() <= left.keys(), moment
+    knowledge = knowledge_of(project)
+    assert known <= knowledge.nodes.keys() and not knowledge.shadowed and not knowledge.problems, moment
+    rerun(project, arguments)
+    assert tree(project) == after, moment
+    assert not list(project.root.glob(".notra/state/.*")), moment
+
+
 def tree(project):
     """Without the moments and days, which differ between runs."""
     files = ((name, content.decode()) for name, content in snapshot(project).items())
@@ -104,11 +127,16 @@ def undated(text):
 
 
 def unbroken(project, arguments, tmp_path):
-    twin = type(project)(tmp_path / "twin")
-    twin.git("init", "-q")
-    twin.write(snapshot(project))
+    twin = copy_of(project, tmp_path / "unbroken")
     rerun(twin, arguments)
     return tree(twin)
+
+
+def copy_of(project, folder):
+    twin = Workspace(folder.resolve())
+    twin.git("init", "-q")
+    twin.write(snapshot(project))
+    return twin
 
 
 def rerun(project, arguments):
