@@ -8,7 +8,7 @@ from _thread import RLock
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
 
@@ -29,7 +29,7 @@ _HIGHEST_FORMAT = 9999
 """A higher number is a damaged header, not a newer release."""
 
 
-class Schema(NamedTuple):
+class Schema(msgspec.Struct, frozen=True):
     """Tables of an older format, or made by another release, are made anew. A newer format is refused."""
 
     format: int

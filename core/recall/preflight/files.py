@@ -2,10 +2,11 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from heapq import nsmallest
-from itertools import islice
+from itertools import accumulate, islice
 from math import log
 from pathlib import Path
 
@@ -30,20 +31,21 @@ class FileNames:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._listing: tuple[float, list[tuple[str, str]]] | None = None
+        self._listing: _Listing | None = None
 
     def resembling(self, task: Task, policy: EvidencePolicy) -> list[str]:
         wanted = {term for passage in task.passages for term in passage.sequence if term and not is_everyday(term)}
-        names = self._names() if wanted else []
+        if not wanted:
+            return []
+        listing = self._current_listing()
         scores: dict[str, float] = {}
         for term in sorted(wanted):
             # Stemming every name would be slow. A stem differs from its word's start in the last letter at most.
             start = term[:-1] if len(term) > 3 else term
-            likely = [name for name, folded in names if start in folded]
-            having = [name for name in likely if term in self._stems(name)]
+            having = [name for name in listing.containing(start) if term in self._stems(name)]
             for name in having:
                 weight = 2 if term in self._stems(name.rpartition("/")[2]) else 1
-                scores[name] = scores.get(name, 0) + weight * log(1 + len(names) / len(having))
+                scores[name] = scores.get(name, 0) + weight * log(1 + len(listing.names) / len(having))
         best = nsmallest(10 * _HINTS, scores, key=lambda name: (-scores[name], len(name), name))
         lasting = (name for name in best if not policy.is_temporary(name) and os.path.isfile(self._root / name))
         return list(islice(lasting, _HINTS))
@@ -53,11 +55,10 @@ class FileNames:
     def _stems(name: str) -> tuple[str, ...]:
         return tuple(stems(name))
 
-    def _names(self) -> list[tuple[str, str]]:
-        if not self._listing or time.monotonic() > self._listing[0]:
-            names = [(name, name.casefold()) for name in set(self._list()) if name.isprintable()]
-            self._listing = time.monotonic() + _LISTING_SECONDS, names
-        return self._listing[1]
+    def _current_listing(self) -> "_Listing":
+        if not self._listing or time.monotonic() > self._listing.made + _LISTING_SECONDS:
+            self._listing = _Listing([name for name in set(self._list()) if name.isprintable()])
+        return self._listing
 
     def _list(self) -> Iterable[str]:
         # Leaving `.notra/` out spares git a walk over every node.
@@ -66,6 +67,22 @@ class FileNames:
         from core.base.walk import project_files
 
         return (path.relative_to(self._root).as_posix() for path in project_files(self._root))
+
+
+class _Listing:
+    """The names as one text, which is much quicker to search than each by itself."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names, self.made = names, time.monotonic()
+        lines = [f"{name.casefold()}\n" for name in names]
+        self._text, self._ends = "".join(lines), list(accumulate(map(len, lines)))
+
+    def containing(self, part: str) -> Iterator[str]:
+        start = 0
+        while (found := self._text.find(part, start)) >= 0:
+            number = bisect_right(self._ends, found)
+            yield self.names[number]
+            start = self._ends[number]
 
 
 def _slashed(name: str) -> str:
