@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from core.knowledge.evidence import EvidencePolicy
-from core.knowledge.node import PROFILE_FILE, Node, Problem, leaves_project, node_files, read_node
+from core.knowledge.node import PROFILE_FILE, Node, Problem, leaves_project
 from core.knowledge.usage import Usage, count_usage, read_counters
 
 POOL_SIZE = 3
@@ -41,13 +41,6 @@ class Knowledge:
         self.profile = next((node for node in self.nodes.values() if node.file == PROFILE_FILE), None)
         profile = self.profile
         self.policy = EvidencePolicy(profile.temporary_paths, profile.durable_paths) if profile else EvidencePolicy()
-
-    @classmethod
-    def load(cls, folder: Path, today: date) -> "Knowledge":
-        """Parses every file. `from_nodes` with the index's nodes is quicker."""
-        loaded = [read_node(folder, file) for file in node_files(folder)]
-        problems = [item for item in loaded if isinstance(item, Problem)]
-        return cls.from_nodes(folder, (item for item in loaded if isinstance(item, Node)), today, problems)
 
     @classmethod
     def from_nodes(
