@@ -27,7 +27,7 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
         python: ["3.11", "3.15"]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -42,6 +42,7 @@ jobs:
           sudo apt-get install --quiet --yes strace
           sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
       - run: python -m pip install --requirement requirements-dev.txt --editable .
-      - run: python -m pytest -n auto --ignore tests/editors --ignore tests/web/test_browser.py
+      # UTF-8 mode is for the tests alone, and would not reach parallel workers. pathlore gets the locale of the system.
+      - run: python -X utf8 -m pytest --ignore tests/editors --ignore tests/web/test_browser.py
       - run: python -m pytest tests/platforms/installs.py
         if: ${{ !cancelled() }}
