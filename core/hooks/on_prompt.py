@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ def prompt(event: Event) -> dict[str, Any] | None:
             with event.going_on():
                 paths = dict.fromkeys([*_guessed_paths(ctx, project, task, text), *spelled])
                 within = [path for path in paths if path.is_relative_to(project.root)]
-                message.add([_card(ctx, project, path) for path in within[:_MAX_PATHS]])
+                message.add(_cards(event, project, within[:_MAX_PATHS]))
         return message.output()
 
 
@@ -104,11 +105,12 @@ def _guessed_paths(ctx: Context, project: Project, task: Task, text: str) -> lis
     return [*files, *folders]
 
 
-def _card(ctx: Context, project: Project, path: Path) -> Section:
-    from core.hooks.agent_rules import agent_rule_items
-    from core.hooks.cards import row_for
+def _cards(event: Event, project: Project, paths: list[Path]) -> list[Section]:
+    if not paths:
+        return []
+    from core.hooks.lookup import Lookup
 
-    name = short_path(path, ctx.cwd)
-    row = row_for(ctx, open_notebook(ctx, project), path)
-    items = row.items + row.cited + agent_rule_items(project.root, path)
-    return Section(f"On {name}:", f"the prompt names {name}", items)
+    names = {path: short_path(path, event.cwd) for path in paths}
+    # Starting a process would cost this hook its margin, and the next tool call does so anyway.
+    with closing(Lookup(event, project, restocks=False)) as lookup:
+        return [Section(f"On {name}:", f"the prompt names {name}", lookup.card(path)) for path, name in names.items()]

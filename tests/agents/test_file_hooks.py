@@ -170,7 +170,7 @@ def test_the_shelf_never_answers_otherwise_than_a_fresh_card(repository, do_jobs
         for name in [*files, *folders, "src/new.sql", "src/b/x/new.py"]:
             quick = Agent(repository, f"quick {step} {name}").read(name)
             with monkeypatch.context() as patch:
-                patch.setattr("core.hooks.on_tool.open_shelf", lambda *_: None)
+                patch.setattr("core.hooks.lookup.open_shelf", lambda *_: None)
                 assert quick == Agent(repository, f"fresh {step} {name}").read(name)
     assert "Above" in quick
 

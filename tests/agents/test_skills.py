@@ -48,6 +48,7 @@ def sample(project, home, monkeypatch):
     return project
 
 
+@needs("symlinks")
 @pytest.mark.parametrize("skill", SKILLS)
 def test_every_command_line_runs(skill, sample):
     note = sample.call("note", path="src/db.py", text="Prices are cents", lines="6-7")["id"]
