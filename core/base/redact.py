@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 REDACTED = "[REDACTED]"
 
@@ -98,8 +99,8 @@ def _secret_spans(text: str) -> list[tuple[int, int]]:
         # The dotted capital I is the one letter whose lower case is longer, which would shift every position.
         lowered = (text if text.isascii() else text.replace("İ", "I")).lower()
         for literal in _NAMES:
-            if literal in lowered:
-                spans += _assigned_secrets(text, lowered, literal)
+            if (place := lowered.find(literal)) >= 0:
+                spans += _assigned_secrets(text, lowered, literal, place)
         if "z" in lowered and "authorization" in lowered:
             spans += [match.span(1) for match in re.finditer(_AUTHORIZATION, lowered)]
     return spans
@@ -113,8 +114,8 @@ def _command_line_secrets(text: str) -> Iterator[tuple[int, int]]:
             yield match.span(2)
 
 
-def _assigned_secrets(text: str, lowered: str, literal: str) -> Iterator[tuple[int, int]]:
-    for match in re.finditer(_NAMES[literal] + _ASSIGNED + _VALUE, lowered):
+def _assigned_secrets(text: str, lowered: str, literal: str, place: int) -> Iterator[tuple[int, int]]:
+    for match in _assignment(literal).finditer(lowered, place):
         start, end = match.span(match.lastindex or 0)
         in_capitals = text[match.start() : match.start() + 2].isupper()
         is_literal = match.lastindex == 1 or (in_capitals and text[start - 1] == "=")
@@ -124,6 +125,11 @@ def _assigned_secrets(text: str, lowered: str, literal: str) -> Iterator[tuple[i
             end = rest.end()
         if _is_secret(text[start:end], is_password=literal == "pass", is_literal=is_literal):
             yield start, end
+
+
+@cache
+def _assignment(literal: str) -> re.Pattern[str]:
+    return re.compile(_NAMES[literal] + _ASSIGNED + _VALUE)
 
 
 def _is_secret(value: str, *, is_password: bool, is_literal: bool) -> bool:

@@ -14,7 +14,7 @@ from core.history.schema import FORMAT
 
 ROUNDS = 6
 """For each kind of damage."""
-PAGE = 8192
+PAGE = 16384
 QUESTIONS = [
     ("search", {"query": "greeting retry"}),
     ("usage", {"by": "session"}),

@@ -92,7 +92,7 @@ def _update_file(ctx: Context, file: Path, rebuild: bool) -> IndexReport:
         damage_mark(file).unlink(missing_ok=True)
     with closing(connect(file)) as db, noticing_damage(db, file):
         index = Index(db)
-        db.executescript("PRAGMA page_size = 8192; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
+        db.executescript("PRAGMA page_size = 16384; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
         if not is_usable:
             use_wal(db)
             # A build from nothing need not wait for the disk: a kill is still safe, and damage means building again.
