@@ -60,11 +60,14 @@ def test_a_remembered_listing_sees_new_folders_and_deletions(project, index, mon
 
 
 def test_a_new_process_parses_only_what_changed(project, index, monkeypatch):
+    project.write({".notra/rules/bad.md": "no frontmatter"})
     index.refresh()
     project.write(node("rule-a", "A"))
-    parsed, read_node = [], index_module.read_node
-    monkeypatch.setattr(index_module, "read_node", lambda folder, file: parsed.append(file) or read_node(folder, file))
-    assert found(project, "retry with backoff") == ["practice-retry"]
+    parsed, parse_node = [], index_module.parse_node
+    monkeypatch.setattr(index_module, "parse_node", lambda file, text: parsed.append(file) or parse_node(file, text))
+    answer = project.call("preflight", task="retry with backoff")
+    assert [item["id"] for item in answer["items"]] == ["practice-retry"]
+    assert "bad.md" in answer["warnings"][0]
     assert parsed == ["rules/rule-a.md"]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from core.base.cache_file import CacheFile, Schema, cache_name, read_only
 
-FORMAT = 5
+FORMAT = 6
 """Raise it when the tables, `Node` or the making of search terms change."""
 
 _DEFINITIONS = (

@@ -13,14 +13,15 @@ from msgspec import Struct
 
 from core.base.cache_file import digest
 from core.base.context import Context
-from core.base.files import Stamp, stamp, stamp_all
+from core.base.errors import UserError
+from core.base.files import Stamp, read_text, stamp, stamp_all
 from core.base.project import Project
 from core.base.sqlite import transaction
 from core.knowledge.index.file import index_file
 from core.knowledge.index.rules import Rules
 from core.knowledge.memory import MEMORY_FILE
 from core.knowledge.model import Knowledge
-from core.knowledge.node import NODE_FOLDERS, Node, Problem, node_files, read_node
+from core.knowledge.node import MAX_NODE_BYTES, NODE_FOLDERS, Node, Problem, node_files, parse_node, read_node
 from core.knowledge.usage import USAGE_FILE
 
 _CLOCK_TICK_NS = 10_000_000
@@ -86,8 +87,9 @@ class KnowledgeIndex:
         changed = {file: self._read(file, now) for file, now in stamps.items() if _is_outdated(known.get(file), now)}
         gone = known.keys() - stamps.keys()
         if changed or gone:
-            # A failure is not kept: it may be this process's alone, such as a sandbox's refusal.
-            kept = [(os.fsencode(file), msgspec.msgpack.encode(entry)) for file, entry in changed.items() if entry.node]
+            # A failure to read is not kept: it may be this process's alone, such as a sandbox's refusal.
+            parsed = (file for file, entry in changed.items() if entry.was_parsed)
+            kept = [(os.fsencode(file), msgspec.msgpack.encode(changed[file])) for file in parsed]
             with transaction(connection):
                 connection.executemany("DELETE FROM nodes WHERE file = ?", [(os.fsencode(file),) for file in gone])
                 connection.executemany("REPLACE INTO nodes VALUES (?, ?)", kept)
@@ -95,9 +97,12 @@ class KnowledgeIndex:
 
     def _read(self, file: str, now: Stamp | None) -> "_Entry":
         if (legible := file.encode(errors="replace").decode()) != file:
-            return _Entry(now, None, Problem(legible, 1, "The file's name is not UTF-8. Rename it."))
-        read = read_node(self.folder, file)
-        return _Entry(now, read, None) if isinstance(read, Node) else _Entry(now, None, read)
+            return _Entry(now, None, Problem(legible, 1, "The file's name is not UTF-8. Rename it."), False)
+        try:
+            read, was_parsed = parse_node(file, read_text(self.folder / file, MAX_NODE_BYTES)), True
+        except (OSError, UserError):
+            read, was_parsed = read_node(self.folder, file), False  # It puts the cause into words.
+        return _Entry(now, read, None, was_parsed) if isinstance(read, Node) else _Entry(now, None, read, was_parsed)
 
 
 class Snapshot:
@@ -155,6 +160,7 @@ class _Entry(Struct, frozen=True, array_like=True, gc=False):
     stamp: Stamp | None
     node: Node | None
     problem: Problem | None
+    was_parsed: bool
 
 
 _DECODER = msgspec.msgpack.Decoder(_Entry)
