@@ -120,3 +120,15 @@ def test_prices_at_the_limit(history):
     history.session().prompt("x").reply("y", model="m7")
     history.settings(tiers(MOST_STEPS), "prices.toml")
     assert history.totals()["cost_usd"] == 15 / 10**6
+
+
+def test_a_number_of_any_size_in_what_a_reader_remembers(history):
+    records = [
+        ("session_meta", {"id": "a", "subagent_history_start_ordinal": 10**30}),
+        ("session_meta", {"id": "a"}),
+        ("event_msg", {"type": "user_message", "message": "walrus"}),
+        ("response_item", {"type": "function_call", "name": "exec", "arguments": json.dumps({"size": 10**30})}),
+    ]
+    lines = (json.dumps({"type": kind, "payload": payload}) + "\n" for kind, payload in records)
+    history.write({history.codex / "sessions/rollout-a.jsonl": "".join(lines)})
+    assert history.snippets("walrus") == ["walrus"]

@@ -163,7 +163,8 @@ class Rollout(Reader):
         event = self._call(call, payload.name or kind.removesuffix("_call"), _arguments(payload), self._step())
         if event.name != "exec":
             return [event]
-        event.input = redacted_input(event.input)  # It may be stored with the reader.
+        # It may be stored with the reader, which takes no secret and no number of any size.
+        event.input = redacted_input({name: value for name, value in event.input.items() if isinstance(value, str)})
         self.scripts[call], self.script_acted = event, False
         return []
 

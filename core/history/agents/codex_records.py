@@ -67,7 +67,7 @@ class Meta(Struct):
     agent_path: Name | None = None
     forked_from_id: Name | None = None
     parent_thread_id: Name | None = None
-    subagent_history_start_ordinal: int | None = None
+    subagent_history_start_ordinal: Count = None
 
 
 class Tokens(Struct, gc=False):

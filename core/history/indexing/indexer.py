@@ -209,5 +209,8 @@ def _read(
                 db.execute("COMMIT")
                 db.execute("BEGIN IMMEDIATE")
     writer.flush()
+    if committed:
+        # A large update leaves many segments, and `why` asks this small table many questions.
+        db.execute("INSERT INTO edit_lines (edit_lines) VALUES ('optimize')")
     report.read_files = len(read)
     summarize(index, settle(index))
