@@ -4,6 +4,7 @@ This calls the engine directly: over LSP the wait for that pause would hide the 
 """
 
 import ast
+from collections import Counter
 from pathlib import Path
 
 from core.anchors.locate import locate
@@ -28,11 +29,11 @@ def run(bench):
     }
     table = Comparison("", [f"{lines:,} lines, {lines // LINES_PER_NOTE} notes" for lines in sizes])
     # The engine remembers lines that it has seen. An editor has one buffer in hand, so the sizes do not take turns.
-    took = [take_turns([buffer], jobs, bench.count(15)) for buffer in buffers]
+    took = [take_turns([buffer], jobs, bench.count(9)) for buffer in buffers]
     for name in jobs:
         table.times(name, [each[name][0] for each in took], at_most(20, None))
-    cold = take_turns(buffers, {"": Buffer.recheck_unseen}, bench.count(5))[""]
-    table.times("Every line changed, by white space at its end", cold, at_most(20, None))
+    indented = [take_turns([buffer], {"": Buffer.reindent}, bench.count(3))[""][0] for buffer in buffers]
+    table.times("Every line indented anew", indented, at_most(20, None))
     yield table
 
 
@@ -57,19 +58,15 @@ class Buffer:
         self.anchors = [anchor_source(source, span) for span in [None, *self.spans]]
 
     def recheck(self, text, flagged):
-        def statuses():
-            source = Source.from_text(PATH, text)
-            return [locate(anchor, source).status for anchor in self.anchors]
-
-        sample = timed(statuses)
-        assert len(self.anchors) - sample.output.count("ok") == flagged, sample.output
+        sample = timed(self._statuses, text)
+        assert len(self.anchors) - sample.output.count("ok") == flagged, Counter(sample.output)
         return sample
 
-    def recheck_unseen(self, number):
-        padding = " " * (number + 1)
-        return self.recheck(
-            "\n".join(line if line.endswith("\\") else line + padding for line in self.lines), flagged=0
-        )
+    def reindent(self, number):
+        sample = timed(self._statuses, self.text.replace("\n    ", "\n" + " " * (number + 1)))
+        # This also edits the few strings that span lines.
+        assert sample.output.count("ok") >= 0.75 * len(self.anchors), Counter(sample.output)
+        return sample
 
     def typed_into(self, spans):
         lines = list(self.lines)
@@ -80,3 +77,7 @@ class Buffer:
 
     def without(self, span):
         return "\n".join(self.lines[: span[0] - 1] + self.lines[span[1] :])
+
+    def _statuses(self, text):
+        source = Source.from_text(PATH, text)
+        return [locate(anchor, source).status for anchor in self.anchors]

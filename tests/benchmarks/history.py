@@ -28,12 +28,11 @@ def index(bench):
         products.append(fresh[0])
     table = Comparison("", [history.label for history in histories])
     table.times("Cold index", cold["pathlore"])
+    table.judge_growth([each.ms for each in cold["pathlore"]], at_most(12))
     table.figures("Its processor time", [each.cpu_ms for each in cold["pathlore"]], " ms", grows=True)
     table.figures("Its peak memory", [each.megabytes for each in cold["pathlore"]], " MB", at_most(170), grows=True)
     table.figures("Size of the index", [cache_megabytes(product) for product in products], " MB", grows=True)
     if peer in jobs:
-        small, large = cold["pathlore"]
-        table.figures("Against the smaller history", [1, large.ms / small.ms], "×", at_most(None, 12))
         table.times(f"{peer}, cold `sync`", cold[peer])
         table.figures("Its processor time", [each.cpu_ms for each in cold[peer]], " ms", grows=True)
         table.figures("Cold index, times as fast", ratios(cold[peer], cold["pathlore"]), "×", at_least(4, None))

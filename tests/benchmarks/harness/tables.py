@@ -58,6 +58,12 @@ class Comparison(Table):
         verdict = target.cells(values, unit) if target else ()
         self.add(name, *(figure(value, unit) for value in values), growth, memory, *verdict)
 
+    def judge_growth(self, values, target):
+        """Gives the last row a target for its growth."""
+        if len(values) > 1:
+            stated, met = target.cells([values[1] / values[0]], "×")
+            self.rows[-1][-2:] = f"growth {stated}", met
+
 
 def figure(value, unit):
     if unit == " ms" and value >= 1000:

@@ -1,1 +1,0 @@
-from tests.benchmarks.suggest_accuracy import score  # noqa: F401
