@@ -57,6 +57,7 @@ def test_a_failed_fetch_is_a_warning(code, origin):
     assert (result["fetched"], result["pages"]) == (0, 1) and result["warnings"][0].startswith("Not fetched")
 
 
+@needs("posix")
 def test_a_partial_clone_is_never_completed_by_a_read(code, origin, tripwire):
     program, trace = tripwire
     shop = code.clone(origin, "shop", "--filter=blob:none")
