@@ -4,10 +4,8 @@ import shutil
 import subprocess
 from datetime import UTC, datetime
 
-import pytest
-
 from core.recall.pending import PendingRecord, keep_pending, pending_records
-from tests.support import PATHLORE, Workspace
+from tests.support import PATHLORE, Workspace, needs
 
 RULE = "Never force push to main"
 
@@ -130,8 +128,10 @@ def test_waiting_task_records_are_listed_accepted_and_dismissed(shop):
     assert shop.texts() == []
 
 
+@needs("posix")
 def test_deciding_on_a_terminal(shop):
-    pty = pytest.importorskip("pty")
+    import pty
+
     shop.said("Always write tests for parsers", "Never log passwords", "Always run the linter", RULE)
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"what\na\nd\n\nq\n")
