@@ -22,6 +22,7 @@ LINKED_PLACES = (
 )
 
 
+@needs("linux")
 def test_every_command_withstands_it(project, monkeypatch):
     monkeypatch.setenv("PATHLORE_AUTO_SYNC", "false")
     monkeypatch.chdir(project.root)
@@ -80,6 +81,7 @@ def test_every_command_withstands_it(project, monkeypatch):
         assert not any(sign in text for sign in (" [run](", "![](", " <img")), page
 
 
+@needs("symlinks")
 @pytest.mark.parametrize("place", LINKED_PLACES)
 def test_no_part_of_the_folder_leads_outside(project, place):
     outside = hostile.build_outside(project)

@@ -3,6 +3,7 @@ import pytest
 from core.knowledge.evidence import EvidencePolicy, split_evidence
 from core.knowledge.globs import matches_globs
 from tests.knowledge.nodes import add, issues, knowledge_of, node
+from tests.support import needs
 
 
 @pytest.mark.parametrize(
@@ -44,14 +45,12 @@ def test_a_repeated_id_is_named(shop):
     assert issues(shop) == [("invalid-node", "rule-a")]
 
 
+@needs("symlinks")
 def test_links_are_neither_read_nor_written_through(shop, tmp_path):
     outside = tmp_path / "outside"
     outside.mkdir()
     (outside / "s.md").write_text("---\nid: secret\ntype: session\ntitle: Secret\n---\n")
-    try:
-        (shop.root / ".notra/sessions").symlink_to(outside)
-    except OSError:
-        pytest.skip("symbolic links are not allowed here")
+    (shop.root / ".notra/sessions").symlink_to(outside)
     assert not knowledge_of(shop).records
     assert shop.error("crystallize", practice="Money amounts").code == "linked-path"
     assert [path.name for path in outside.iterdir()] == ["s.md"]
