@@ -12,7 +12,7 @@ from core.anchors.locate import locate
 from core.anchors.make import anchor_folder, anchor_source
 from core.anchors.source import MAX_TEXT_BYTES, Source
 from core.base.errors import UserError
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, needs
 
 TEXT = "import os\n\n@cache\ndef greet(name):\n    return f'héllo {name} 你好 🎉'\n"
 
@@ -106,6 +106,7 @@ def test_binary_and_large_files_are_followed_by_hash(tmp_path, copies):
     assert locate(anchor, Source.read(path)).status == "changed"
 
 
+@needs("posix")
 def test_only_regular_files_are_read(tmp_path):
     if hasattr(os, "mkfifo"):
         os.mkfifo(tmp_path / "pipe")

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 
@@ -8,7 +10,7 @@ def tree(project):
 
 
 def paths(project, result):
-    return [entry["path"].removeprefix(f"{project.root}/") for entry in result["entries"]]
+    return [entry["path"].removeprefix(f"{project.root}{os.sep}").replace(os.sep, "/") for entry in result["entries"]]
 
 
 def test_notes_append_and_keep_their_own_source_and_time(tree):

@@ -1,5 +1,6 @@
 """Notes follow their code, and their project."""
 
+import os
 import shutil
 
 import pytest
@@ -26,7 +27,7 @@ def noted(project, request):
 
 def where(project):
     (note,) = project.call("export", path=".")["notes"]
-    return note["path"].removeprefix(f"{project.root}/"), note["lines"], note["status"]
+    return note["path"].removeprefix(f"{project.root}{os.sep}").replace(os.sep, "/"), note["lines"], note["status"]
 
 
 def test_a_shift_is_followed_without_writing_anything(noted):
@@ -104,6 +105,7 @@ def test_a_binary_file_is_followed_by_hash_and_says_so(project):
     assert (card["status"], card["hash_only"]) == ("changed", True)
 
 
+@needs("symlinks")
 def test_notes_show_in_worktrees_and_through_links(noted, tmp_path):
     noted.git("worktree", "add", "-q", tmp_path / "tree")
     tree = Workspace(tmp_path.resolve() / "tree")

@@ -5,6 +5,7 @@ import shutil
 
 from core.notes import backups, database
 from tests.notes.stores import backups_of, sql, texts
+from tests.support import needs
 
 
 def test_the_store_appears_on_first_write_in_wal_mode(project, store, monkeypatch):
@@ -85,6 +86,7 @@ def test_export_then_import_restores_everything(project, store, monkeypatch, tmp
     assert project.run("export", "--json").stdout == exported
 
 
+@needs("permissions")
 def test_backups_are_private_current_and_at_most_seven(project, store):
     project.call("note", path="a.py", text="first")
     (today,) = backups_of(store).iterdir()
