@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from core.base.text import printable
+from core.base.text import printable, short_path
 
 Style = Literal["bold", "dim", "red", "yellow", "green", "cyan"]
 
@@ -53,7 +53,7 @@ def spans(line: Line, cwd: Path) -> Iterable[tuple[str, str]]:
     """Safe text and its style, or "" for none."""
     for span in line if isinstance(line, tuple) else (line,):
         if isinstance(span, Path):
-            yield printable(str(span.relative_to(cwd) if span.is_relative_to(cwd) else span)), "cyan"
+            yield printable(short_path(span, cwd)), "cyan"
         elif isinstance(span, Styled):
             yield printable(span.text), span.style
         else:
