@@ -30,7 +30,7 @@ def run(bench):
         "Read just after a note was written": (FILE, Agent.read_after_a_note),
         "Prompt, silent": (PROMPT, lambda agent, _: agent.prompt("", "What is the weather like in Lisbon today?")),
         "Prompt that recalls a practice": (PROMPT, lambda agent, n: agent.prompt(*[agent.store.titles[n]] * 2)),
-        "Prompt that recalls a session": (PROMPT, Agent.ask_again),
+        "Prompt that recalls a session": (PROMPT, lambda agent, _: agent.prompt(*agent.recalled)),
         "Session start": (None, lambda agent, _: agent.hook("Never call", hook_event_name="SessionStart")),
         "Bare Python and `import platformdirs`": (None, lambda agent, _: agent.python(f"{BARE}, platformdirs")),
     }
@@ -58,6 +58,7 @@ class Agent:
         self.product.import_notes([*notes, {"path": "noted.py", "lines": function_lines(1), "text": NOTE}])
         self._jobs = Path(self.product.env["PATHLORE_HOME"], "cache", "hooks", "jobs")
         self.hook("Never call", hook_event_name="SessionStart")
+        self.recalled = self._recalled_session()
 
     def python(self, code):
         return self.product.time_program(self.product.program.with_name("python"), "-c", code)
@@ -86,8 +87,13 @@ class Agent:
         self.product.time("note", self.store.paths[number], "Written just now")
         return self.tool("Written just now", "Read", file_path=self.store.paths[number])
 
-    def ask_again(self, number):
-        return self.prompt(self.history.truth["needles"][number]["session"][:8], self.history.first_prompt(number))
+    def _recalled_session(self):
+        """The id and prompt of the newest that passes the gate, which keeps out a few that are all common words."""
+        for number in reversed(range(len(needles := self.history.truth["needles"]))):
+            session, prompt = needles[number]["session"], self.history.first_prompt(number)
+            if session in [item["id"] for item in self.product.json("preflight", prompt)["items"]]:
+                return session[:8], prompt
+        raise AssertionError("preflight recalls no session")
 
     def _wait_for_background_work(self):
         deadline = time.monotonic() + 600

@@ -53,7 +53,7 @@ class Comparison(Table):
         self.figures(name, [each.ms for each in series], " ms", target, [each.megabytes for each in series], grows=True)
 
     def figures(self, name, values, unit, target=None, megabytes=(), grows=False):
-        growth = f"{values[1] / values[0]:.1f}×" if grows and len(values) > 1 else ""
+        growth = f"{values[1] / values[0]:.1f}×" if grows and len(values) > 1 and min(values) > 0 else ""
         memory = " / ".join(f"{each:.0f}" for each in megabytes if each)
         verdict = target.cells(values, unit) if target else ()
         self.add(name, *(figure(value, unit) for value in values), growth, memory, *verdict)
