@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -62,12 +63,13 @@ def choose(question: str, answers: Sequence[str]) -> str:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar on stderr that appears with the first report and is gone at the end."""
+    """A bar on stderr that appears once the work has taken a noticeable time, and is gone at the end."""
     bar: Progress | None = None
+    noticeable = time.monotonic() + 0.3
 
     def report(label: str, done: int, total: int) -> None:
         nonlocal bar
-        if not sys.stderr.isatty():
+        if time.monotonic() < noticeable or not sys.stderr.isatty():
             return
         if bar is None:
             from rich import console, progress

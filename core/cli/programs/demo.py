@@ -11,9 +11,9 @@ from core.operations.declare import to_json
 @json_option
 @click.pass_context
 def demo(ctx: click.Context, as_json: bool) -> None:
-    """Show the chain from code to notes, practices and conversations, on a scratch project with a scratch home.
+    """Show what an editor gets, on a scratch project.
 
-    It starts the real language server, and touches none of your own notes.
+    It starts the real language server with a scratch home, and touches none of your own notes.
 
     \b
     Examples:

@@ -21,6 +21,8 @@ def text(findings: list[Finding]) -> Iterator[Block]:
         about = Styled(f"  {finding.id}" if finding.id and finding.id not in finding.message else "", "dim")
         yield (*place_spans(finding.path, finding.lines), ": ", kind, f": {finding.message}", about)
     yield f"{count(len(findings), 'finding')}." if findings else "Nothing needs attention."
+    if any(finding.code == "orphan" for finding in findings):
+        yield Styled("`pathlore reindex` searches the project for code that has moved.", "dim")
 
 
 def github(findings: list[Finding], root: Path) -> Iterator[Block]:

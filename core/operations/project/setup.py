@@ -93,7 +93,8 @@ def _targets(args: Args) -> list[Target]:
     named = list(dict.fromkeys(by_name[name.lower()] for name in args.targets))
     if found := named or [target for target in TITLES if args.remove or find_program(target)]:
         return found
-    raise UserError("no-program", "No agent or editor was found on PATH.", f"setup serves {_titles(list(TITLES))}.")
+    remedy = f"Put one of these on PATH: {_titles(list(TITLES))}. Any other editor can start `pathlore lsp`."
+    raise UserError("no-program", "No agent or editor was found on PATH.", remedy)
 
 
 def _sync(ctx: Context) -> None:
