@@ -18,6 +18,7 @@ class Outline(Scan):
         super().__init__(text, syntax)
         self.is_prose = self.syntax.layout in ("prose", "comment")
         self._names: dict[int, Name] = {}
+        self._namesakes: dict[bytes, list[int]] = {}
         self._parents: dict[int, int | None] = {}
 
     @cached_property
@@ -113,6 +114,12 @@ class Outline(Scan):
             self._names[line] = name_on(self, line) if self.indents[line] != NO_CODE else NO_NAME
         return self._names[line]
 
+    def lines_named(self, key: bytes) -> list[int]:
+        if key not in self._namesakes:
+            lines = dict.fromkeys(islice(self.lines_with(key[:3]), _MAX_MENTIONS))
+            self._namesakes[key] = [line for line in lines if self.name_at(line).key == key]
+        return self._namesakes[key]
+
     def siblings(self, first: int, stop: int) -> bytes:
         """Two bytes for each of the nearest names declared at the same level as these lines."""
         base, found = self.indents[first], list[bytes]()
@@ -192,6 +199,7 @@ class Outline(Scan):
 
 _SIBLINGS_EACH_WAY = 8
 _MAX_DECORATORS = 30
+_MAX_MENTIONS = 2000
 _ROUND = bytes.maketrans(b"[{]}", b"(())")
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"()[]{}\n")
 

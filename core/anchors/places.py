@@ -1,7 +1,7 @@
 """The places in one file that resemble a range anchor, and how much."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import msgspec
 from msgspec.structs import replace
@@ -121,10 +121,10 @@ class Finder:
         outline, name = self.outline, self.setting.name
         if not name:
             return
-        lines = dict.fromkeys(islice(outline.lines_with(name[:3]), _MAX_HITS))
-        namesakes = [line for line in lines if outline.name_at(line).key == name]
+        namesakes = outline.lines_named(name)
         if len(namesakes) > MAX_PLACES:
-            namesakes.sort(key=lambda line: (outline.scope_of(line) != self.setting.scope, self._distance(line)))
+            scope = self.setting.scope
+            namesakes = sorted(namesakes, key=lambda line: (outline.scope_of(line) != scope, self._distance(line)))
         for line in namesakes[:MAX_PLACES]:
             yield self.place(*self._best_extent_from(outline.top(line) if self.setting.topmost else line))
 
@@ -274,11 +274,15 @@ def _seed_of(vote: tuple[int, int]) -> int:
 
 
 def _ratio(old: bytes, new: bytes) -> float:
-    if old == new:
-        return 1
+    return 1 if old == new else _similarity()(old, new)
+
+
+@cache
+def _similarity() -> Callable[[bytes, bytes], float]:
+    """Imported late for the sake of hooks, and once, since the statement costs more than a comparison."""
     from rapidfuzz.distance.Indel import normalized_similarity
 
-    return normalized_similarity(old, new)
+    return normalized_similarity
 
 
 def _nearness(old: bytes, new: bytes) -> float:

@@ -79,10 +79,10 @@ class Scan:
         return min(bisect_right(self.starts, word), len(self.starts) - 1) - 1
 
     def lines_with(self, hashed_word: bytes) -> Iterator[int]:
-        hit = -1
-        while (hit := self._word_hashes.find(hashed_word, hit + 1)) >= 0:
-            if hit % 4 == 0:
-                yield self.line_of(hit // 4)
+        wanted, hit = _as_characters(hashed_word.ljust(4)), -1
+        while (hit := self._wide_marks.find(wanted, hit + 1)) >= 0:
+            if self._word_hashes.startswith(hashed_word, 4 * hit):
+                yield self.line_of(hit)
 
     def marks_of(self, first: int, stop: int) -> bytes:
         return self.marks[self.starts[first] : self.starts[stop]]
@@ -121,6 +121,11 @@ class Scan:
         words = self._words.split()
         return struct.pack(f"<{len(words)}I", *map(crc32, words))
 
+    @cached_property
+    def _wide_marks(self) -> str:
+        """One character for each word, since one character is found many times faster than three bytes."""
+        return _as_characters(self._word_hashes)
+
 
 def word_hash(text: str) -> bytes:
     """Three bytes for the longest word in `text`, for `Scan.lines_with`. Empty if it has none."""
@@ -131,6 +136,7 @@ def word_hash(text: str) -> bytes:
 # Scripts written without spaces count each character as a word, so that wrapping them anew changes nothing.
 UNSPACED = "\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _NOT_PLACEHOLDERS = bytes(byte for byte in range(256) if chr(byte) not in (STRING, "\n"))
+_SEVEN_BITS = bytes(range(128)) * 2
 _WORD_BYTES = bytes(
     byte if byte >= 128 or byte == ord("\n") else ord(chr(byte).lower()) if chr(byte).isalnum() else ord(" ")
     for byte in range(256)
@@ -141,6 +147,13 @@ def _spaced_words(text: str) -> bytes:
     if not text.isascii():
         text = " ".join(re.split(f"([{UNSPACED}])", text))
     return text.encode().translate(_WORD_BYTES, b"_")
+
+
+def _as_characters(hashes: bytes) -> str:
+    """Fifteen bits of each four-byte hash, which stays clear of the surrogates."""
+    pairs = bytearray(len(hashes) // 2)
+    pairs[::2], pairs[1::2] = hashes[::4], hashes[1::4].translate(_SEVEN_BITS)
+    return pairs.decode("utf-16-le")
 
 
 @cache
