@@ -1,9 +1,9 @@
 """What changed under a note since it was verified."""
 
-import difflib
 from functools import lru_cache
 from pathlib import Path
 
+from core.anchors.hunks import hunks
 from core.anchors.locate import locate
 from core.anchors.source import Source
 from core.base.files import split_lines
@@ -25,13 +25,7 @@ def diff_since_verified(notebook: Notebook, placed: Placed, context: int = 2) ->
     source = notebook.sources.get(placed.path) if placed.status != "orphan" else None
     first, last = placed.lines or (1, None)
     new = source.lines[first - 1 : last] if source else []
-    diff = []
-    for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(context):
-        diff.append(f"@@ line {first + group[0][3]} @@")
-        for kind, old_start, old_end, new_start, new_end in group:
-            diff += [(" " if kind == "equal" else "-") + line for line in old[old_start:old_end]]
-            diff += ["+" + line for line in new[new_start:new_end] if kind != "equal"]
-    return diff
+    return [line for hunk in hunks(old, new, context) for line in (f"@@ line {first + hunk.start} @@", *hunk.lines)]
 
 
 @lru_cache(maxsize=64)

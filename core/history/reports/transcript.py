@@ -52,13 +52,13 @@ def entries(events: Iterable[SessionEvent]) -> Iterator[Entry]:
 def call_text(call: ToolCall) -> str:
     """A command as typed, an edit as a diff, and anything else argument by argument."""
     if edits := call.edits:
-        from difflib import unified_diff
+        from core.anchors.hunks import hunks
 
         lines = []
         for edit in edits:
             before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (edit.removed, edit.added))
-            diff = list(unified_diff(before, after, lineterm=""))[2:]
-            lines += [edit.path, *("@@" if line.startswith("@@") else line for line in diff[1:])]
+            diff = [line for hunk in hunks(before, after, context=3) for line in ("@@", *hunk.lines)]
+            lines += [edit.path, *diff[1:]]
         return "\n".join(lines)
     return call.command or "\n".join(
         f"{name}: {value if isinstance(value, str) else msgspec.json.encode(value).decode()}"
