@@ -131,19 +131,24 @@ def set_shared(selection: Selection, shared: bool) -> list[Note]:
     notebook, pairs = selection.notebook, []
     with notebook.writing():
         notes = selection.fresh()
-        if shared and (twins := notebook.hidden_twins(placed.note for placed in notes)):
+        if twins := notebook.hidden_twins(placed.note for placed in notes):
             notebook.keep_for_undo(twins)
             for twin in twins:
                 notebook.delete(twin)
         for placed in notes:
             if placed.note.shared != shared:
                 note = moved(placed.note, placed.path).replace(shared=shared)
-                note = note.replace(id=shareable_id(note.id)) if shared else note
+                if shared:
+                    note = note.replace(id=shareable_id(note.id))
+                elif notebook.holds(note):
+                    note = note.replace(id=new_id())
                 notebook.put(note, None)
                 pairs.append((placed.note, note))
     with notebook.writing():
-        for old, _ in pairs:
-            notebook.delete(old)
+        for old, new in pairs:
+            # Another writer may have moved it back in between.
+            if notebook.holds(new):
+                notebook.delete(old)
     return [new for _, new in pairs]
 
 

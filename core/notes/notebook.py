@@ -140,8 +140,16 @@ class Notebook:
         (self.shared if note.shared else self._store).delete(note.id)
 
     def hidden_twins(self, notes: Iterable[Note]) -> list[Note]:
-        """The personal notes that these shared ones hide. An interrupted `share` leaves one."""
-        return [self._local(twin) for note in notes if note.shared and (twin := self._store.get(note.id))]
+        """The personal notes that these shared ones hide. An interrupted `share` leaves one.
+
+        One that was unshared in another clone has the same id too, but belongs to that clone.
+        """
+        pairs = [(note, self._local(twin)) for note in notes if note.shared and (twin := self._store.get(note.id))]
+        return [twin for note, twin in pairs if twin.path == note.path or twin.path.is_relative_to(self.project.root)]
+
+    def holds(self, note: Note) -> bool:
+        """Whether the store that `note.shared` names has a note of this id."""
+        return note.id in self.shared.listing.by_id if note.shared else self._store.get(note.id) is not None
 
     def keep_for_undo(self, notes: Iterable[Note]) -> None:
         self._store.keep_removed([Removed(self._to_stored(note), self.snapshot(note)) for note in notes])

@@ -1,7 +1,9 @@
 import json
+from contextlib import contextmanager
 
 import pytest
 
+from core.notes.notebook import Notebook
 from tests.support import Workspace
 
 CODE = "".join(f"def step_{name}(order):\n    return order.{name} * rate['{name}']\n\n\n" for name in ("a", "b", "c"))
@@ -200,3 +202,43 @@ def test_decomposed_accents_and_a_date_with_slashes_are_understood(repo):
     repo.call("import", file="in.jsonl")
     found = [(note["status"], note["verified_at"]) for note in repo.call("export")["notes"]]
     assert found == [("ok", "2020-01-31T00:00:00Z")] * 2
+
+
+@pytest.mark.parametrize("command", ["share", "unshare", "rm"])
+def test_a_shared_note_leaves_another_projects_personal_one_of_its_id_alone(repo, tmp_path, command):
+    note_id = repo.call("note", path="src/b.py", text="ours", shared=True)["id"]
+    repo.commit()
+    repo.git("clone", "-q", repo.root, tmp_path / "clone")
+    repo.call("unshare", path=note_id)
+    repo.call("set", path=note_id, note="mine")
+    clone = Workspace(tmp_path.resolve() / "clone")
+    clone.run(command, note_id)
+    assert [note["text"] for note in repo.call("view", path="src/b.py")["notes"]] == ["mine"]
+    assert [note["text"] for note in clone.call("view", path="src/b.py")["notes"]] == ["ours"] * (command != "rm")
+
+
+def test_unsharing_over_a_personal_twin_can_be_undone(repo):
+    note_id = repo.call("note", path="src/b.py", text="ours", shared=True)["id"]
+    repo.commit()
+    repo.call("unshare", path=note_id)
+    repo.call("set", path=note_id, note="mine")
+    repo.git("checkout", ".notra")
+    repo.run("unshare", note_id)
+    repo.call("rm", path=note_id, undo=True)
+    assert [note["text"] for note in repo.call("export")["notes"]] == ["mine"]
+
+
+def test_sharing_and_unsharing_at_once_leave_a_copy(repo, monkeypatch):
+    note_id = repo.call("note", path="src/b.py", text="kept")["id"]
+    writing = Notebook.writing
+
+    @contextmanager
+    def overtaken(notebook):
+        with writing(notebook):
+            yield
+        monkeypatch.setattr(Notebook, "writing", writing)
+        repo.run("unshare", note_id)
+
+    monkeypatch.setattr(Notebook, "writing", overtaken)
+    repo.call("share", path=note_id)
+    assert [note["text"] for note in repo.call("export")["notes"]] == ["kept"]
