@@ -46,6 +46,8 @@ class _Owner(msgspec.Struct):
     pid: int
     host: str
     created_at: str = ""
+    pid_namespace: str = ""
+    """A sandbox shares the host's name, but cannot see its processes. notra does not write this."""
 
 
 def _acquire(lock: Path) -> None:
@@ -61,7 +63,7 @@ def _acquire(lock: Path) -> None:
 
 
 def _take(lock: Path) -> bool:
-    owner = _Owner(os.getpid(), socket.gethostname(), datetime.now(UTC).isoformat())
+    owner = _Owner(os.getpid(), socket.gethostname(), datetime.now(UTC).isoformat(), _pid_namespace())
     try:
         lock.mkdir()
     except FileExistsError:
@@ -105,8 +107,9 @@ def _is_stale(lock: Path) -> bool:
     owner = _owner_of(lock)
     if owner is None:
         return age > NAMELESS_SECONDS
+    is_here = owner.host == socket.gethostname() and owner.pid_namespace in ("", _pid_namespace())
     # On Windows, signal 0 would interrupt the owner instead of asking after it.
-    if os.name != "posix" or owner.host != socket.gethostname() or not 0 < owner.pid < 2**31:
+    if os.name != "posix" or not is_here or not 0 < owner.pid < 2**31:
         return age > UNKNOWN_OWNER_SECONDS
     return age > RUNNING_OWNER_SECONDS or not _is_running(owner.pid)
 
@@ -117,6 +120,12 @@ def _owner_of(lock: Path) -> _Owner | None:
         if file.is_file() and not (lock.is_symlink() or file.is_symlink()):
             return msgspec.json.decode(read_text(file, 4096), type=_Owner)
     return None
+
+
+def _pid_namespace() -> str:
+    with suppress(OSError):
+        return os.readlink("/proc/self/ns/pid")
+    return ""
 
 
 def _is_running(pid: int) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +21,8 @@ class Staging:
         staged = self._scratch / f"{len(self._renames)}.tmp"
         with staged.open("xb") as file:
             if os.name == "posix" and like.is_file():
-                shutil.copymode(like, staged)
+                with suppress(OSError):  # Some mounts have no modes, and refuse.
+                    shutil.copymode(like, staged)
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())

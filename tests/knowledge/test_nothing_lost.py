@@ -2,17 +2,22 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 
 from core.base.frontmatter import parse_document
 from core.knowledge import staging
+from core.knowledge.lock import locked
 from tests.faults import killed_runs, run_on_full_disk
 from tests.knowledge.nodes import CODE, add, knowledge_of, set_profile, snapshot
-from tests.support import Workspace
+from tests.support import Workspace, needs, require_program
 
 KILLS = {"crystallize": 16, "govern": 20, "init": 12}
-RENAMES = {"crystallize": 7, "govern": 13}
+WRITE_KILLS = 8
+"""More for `init`, each before a write: the only moments at which a file that is changed in place is half written."""
+RENAMES = {"crystallize": 7, "govern": 13, "init": 6}
 FREE_BLOCKS = {"crystallize": (0, 1, 4, 7), "govern": (0, 3, 6), "init": (0, 3, 6)}
 """Each is too little for the command. The first two blocks go to the locks."""
 
@@ -66,17 +71,20 @@ def before_init(project):
 SETUPS = {"crystallize": before_crystallize, "govern": before_govern, "init": before_init}
 
 
-@pytest.mark.parametrize("command", SETUPS)
-def test_a_killed_run_loses_nothing_and_the_next_finishes_it(project, command, tmp_path):
+@pytest.mark.parametrize(("command", "moments"), [*((command, "any") for command in SETUPS), ("init", "writes")])
+def test_a_killed_run_loses_nothing_and_the_next_finishes_it(project, command, moments, tmp_path, monkeypatch):
+    if moments == "writes":
+        monkeypatch.setattr("tests.faults._CHANGING_CALLS", "write,pwrite64,sendfile,copy_file_range")
+    kills = KILLS[command] if moments == "any" else WRITE_KILLS
     arguments = SETUPS[command](project)
     before, known = tree(project), set(knowledge_of(project).nodes)
     after = unbroken(project, arguments, tmp_path)
-    for moment, printed in killed_runs(project, *arguments, "--json", rounds=KILLS[command]):
+    for moment, printed in killed_runs(project, *arguments, "--json", rounds=kills):
         assert not printed or tree(project) == after, moment
         assert_recovers(project, arguments, known, before, after, moment)
 
 
-@pytest.mark.parametrize("command", ["crystallize", "govern"])
+@pytest.mark.parametrize("command", SETUPS)
 def test_a_run_may_stop_before_any_rename(project, command, tmp_path, monkeypatch):
     """The kills are a sample. This tries every state that the folder passes through."""
     arguments = SETUPS[command](project)
@@ -104,11 +112,26 @@ def test_a_full_disk_changes_nothing(project, command, tmp_path):
     assert tree(project) == after
 
 
+@needs("linux")
+def test_a_writer_in_a_sandbox_waits_for_one_that_it_cannot_see(project):
+    before_crystallize(project)
+    sandbox = [require_program("unshare"), "--map-root-user", "--pid", "--fork"]
+    if subprocess.run([*sandbox, "true"], capture_output=True).returncode:
+        pytest.skip("user namespaces are not allowed")
+    code = "from core.__main__ import main; from core.knowledge import lock; lock.WAIT_SECONDS = 0.2; main()"
+    with locked(project.root / ".notra") as scratch:
+        command = [*sandbox, sys.executable, "-Pc", code, "crystallize", "--input", "task.json", "--json"]
+        done = subprocess.run(command, cwd=project.root, capture_output=True, encoding="utf-8")
+        assert scratch.exists() and json.loads(done.stderr)["error"]["code"] == "knowledge-locked"
+
+
 def assert_recovers(project, arguments, known, before, after, moment):
     left = {name: text for name, text in tree(project).items() if ".lock/" not in name}
     for name, text in left.items():
         assert text in (before.get(name), after.get(name)) or is_on_the_move(text, before), (moment, name)
     assert before.keys() & after.keys() <= left.keys(), moment
+    if arguments[0] == "init" and any(name.endswith("project-profile.md") for name in left):
+        assert left == after, moment
     knowledge = knowledge_of(project)
     assert known <= knowledge.nodes.keys() and not knowledge.shadowed and not knowledge.problems, moment
     rerun(project, arguments)

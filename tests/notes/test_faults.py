@@ -18,6 +18,8 @@ from tests.notes.stores import backups_of, sql, texts, write_rows
 
 KILLS = 6
 """For each of COMMANDS, and for a migration."""
+SYNC_KILLS = 12
+"""For a backup and for a migration, at most of their syncs. Each commit has one, and a few random kills miss them."""
 FREE_BYTES = (0, 40_960, 65_536)
 """Too little to open the store, to commit to it, and to back it up."""
 WRITERS, WRITES_EACH = 8, 4
@@ -96,21 +98,30 @@ def assert_no_drafts(project, store):
     assert [file.name for file in project.root.glob(".notra/notes/*") if file.suffix != ".md"] == []
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_a_killed_write_loses_nothing(project, store, name):
+def aim(monkeypatch, moments):
+    """Returns the number of kills."""
+    if moments == "any":
+        return KILLS
+    monkeypatch.setattr("tests.faults._CHANGING_CALLS", "fsync,fdatasync")
+    return SYNC_KILLS
+
+
+@pytest.mark.parametrize(("name", "moments"), [*((name, "any") for name in COMMANDS), ("note", "syncs")])
+def test_a_killed_write_loses_nothing(project, store, monkeypatch, name, moments):
     arguments, before, after = COMMANDS[name]
     prepare(project, store, before)
-    for moment, printed in killed_runs(project, *arguments, rounds=KILLS):
+    for moment, printed in killed_runs(project, *arguments, rounds=aim(monkeypatch, moments)):
         print(moment)
         assert_whole(project, store, before, after, acknowledged=bool(printed))
         assert_recovers(project, store, arguments, after)
 
 
-def test_a_killed_migration_is_done_exactly_once(project, store, monkeypatch, next_release):
+@pytest.mark.parametrize("moments", ["any", "syncs"])
+def test_a_killed_migration_is_done_exactly_once(project, store, monkeypatch, next_release, moments):
     prepare(project, store, BEFORE)
     this_format = len(database.MIGRATIONS)
     monkeypatch.setattr(database, "MIGRATIONS", (*database.MIGRATIONS, NEXT_FORMAT))
-    for moment, _ in killed_runs(project, "export", rounds=KILLS, program=(next_release,)):
+    for moment, _ in killed_runs(project, "export", rounds=aim(monkeypatch, moments), program=(next_release,)):
         print(moment)
         assert sorted(texts(project)) == ["also mine!", "mine!", "ours", "ours too"]
         backup = backups_of(store) / f"format-{this_format}.db"
