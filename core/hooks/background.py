@@ -18,6 +18,13 @@ _KEPT_SECONDS = 30 * 86400
 
 
 def work(home: Home) -> None:
+    try:
+        _take_jobs(home)
+    except Exception as error:
+        log_failure(home, "background", str(explain(error)))
+
+
+def _take_jobs(home: Home) -> None:
     folder = hooks_folder(home) / "jobs"
     # The outer loop finds a job that came just before the lock was released, and whose own process therefore left.
     while any(folder.glob("*.job")):

@@ -46,7 +46,7 @@ def row_for(ctx: Context, notebook: Notebook, path: Path, cited: list[Item] | No
     else:
         entry = _entry(ctx, notebook, path)
     # What a glob rule gives to a folder does not pass on to its children, so ask for a path that no rule reaches.
-    inherited = [] if path.is_file() else _entry_items(_entry(ctx, notebook, path / "?" / "?"), notes, root)
+    inherited = None if path.is_file() else _entry_items(_entry(ctx, notebook, path / "?" / "?"), notes, root)
     patterns = [GlobRule.parse(rule).pattern for rule in entry.globs]
     return Row(_entry_items(entry, notes, root), cited, inherited, patterns, watched, of_content, of_notes)
 

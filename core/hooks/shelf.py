@@ -23,7 +23,7 @@ from core.hooks.message import Item
 from core.install.hook_log import hooks_folder, private_folder, short_digest
 from core.notes.database import Database
 
-FORMAT = 3
+FORMAT = 4
 
 _DAMAGE = (sqlite3.DatabaseError, ValueError, TypeError)
 
@@ -43,8 +43,8 @@ class Row(NamedTuple):
     items: list[Item]
     cited: list[Item]
     """The nodes that cite the path. These do not depend on its content."""
-    inherited: list[Item]
-    """What a path below this one gets, if it has no row of its own."""
+    inherited: list[Item] | None
+    """What a path below this one gets, if it has no row of its own. None for a file, which may become a folder."""
     patterns: list[str]
     """A folder's glob rules. A child that matches one gets more than `inherited`."""
     watched: list[str]
@@ -171,7 +171,8 @@ def notes_version(notes: Database) -> str:
 
 def _decoded(text: str) -> Row:
     row = Row(*json.loads(text))
-    items, cited, inherited = ([Item(*item) for item in each] for each in (row.items, row.cited, row.inherited))
+    items, cited = ([Item(*item) for item in each] for each in (row.items, row.cited))
+    inherited = row.inherited and [Item(*item) for item in row.inherited]
     return row._replace(items=items, cited=cited, inherited=inherited)
 
 

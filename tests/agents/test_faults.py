@@ -10,7 +10,7 @@ from core.hooks import background
 from core.install.bundle import read_files, write_copy
 from core.install.hook_log import failures, hooks_folder
 from core.install.skills import skill_descriptions
-from tests.agents.hooks import Agent
+from tests.agents.hooks import Agent, link_programs
 from tests.faults import killed_runs, run_on_full_disk
 from tests.support import REPOSITORY
 
@@ -79,9 +79,21 @@ def stocked(repository, agent, do_jobs):
     agent.edit("src/part0.py", "", "pass")
 
 
+@pytest.fixture
+def doctor(repository, tmp_path, monkeypatch):
+    """Where it can find no agent of the user's."""
+
+    def report():
+        with monkeypatch.context() as patch:
+            patch.setenv("PATH", str(link_programs(tmp_path / "bin", "git")))
+            return repository.call("doctor")
+
+    return report
+
+
 @pytest.mark.parametrize("free", [0, 2 * PAGE])
 @pytest.mark.parametrize("session", ["s1", "new"])
-def test_hooks_on_a_full_disk_are_quiet_and_recover(repository, stocked, home, do_jobs, session, free):
+def test_hooks_on_a_full_disk_are_quiet_and_recover(repository, stocked, home, doctor, session, free):
     # With a job waiting, no hook starts a process that would outlive the small disk.
     Agent(repository).send("SessionEnd")
     read = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "src/part1.py"}}
@@ -101,7 +113,7 @@ def test_hooks_on_a_full_disk_are_quiet_and_recover(repository, stocked, home, d
     assert not any("has a bug" in failure["message"] for failure in failures(Home.from_environment()))
     agent = Agent(repository, session)
     assert "About db.py" in agent.read("src/db.py") and agent.read("src/db.py") == ""
-    assert Agent(repository).stop() is None and repository.call("doctor")["stores"]["pending_records"] == 1
+    assert Agent(repository).stop() is None and doctor()["stores"]["pending_records"] == 1
 
 
 def test_a_damaged_cache_costs_no_card(repository, stocked, agent, do_jobs):
@@ -118,12 +130,20 @@ def test_a_damaged_cache_costs_no_card(repository, stocked, agent, do_jobs):
     do_jobs()
 
 
-def test_damaged_logs_and_jobs_stop_no_background_work(repository, stocked, agent, home):
+def test_damaged_logs_and_jobs_stop_no_background_work(repository, stocked, agent, home, doctor):
     folder = hooks_folder(Home.from_environment())
-    for name in ("log/failures.jsonl", "log/injection.json", "jobs/shelf-0.job"):
+    for name in ("log/failures.jsonl", "log/injection.json", "jobs/shelf-0.job", "jobs/lock"):
         (folder / name).write_bytes(b"[1]\n\xff\0junk" * 500)
-    report = repository.call("doctor")
+    report = doctor()
     assert report["failures"] == [] and report["last_injection"] is None
     agent.send("SessionEnd")
     background.work(Home.from_environment())
     assert not list(folder.glob("jobs/*.job")) and (home / "pathlore/cache/history/index.db").exists()
+
+
+def test_a_lock_that_cannot_be_taken_is_logged_for_doctor(repository, agent):
+    agent.send("SessionEnd")
+    (hooks_folder(Home.from_environment()) / "jobs/lock").mkdir()
+    background.work(Home.from_environment())
+    (failure,) = failures(Home.from_environment())
+    assert "lock" in failure["message"]

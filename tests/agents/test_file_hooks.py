@@ -236,3 +236,29 @@ def test_escaped_brackets_in_a_command(repository, agent):
     repository.write({"app/(auth)/[id].tsx": "x\n"})
     repository.call("note", path="app/(auth)/[id].tsx", text="Rendered on the server")
     assert "Rendered on the server" in agent.shell(r"cat app/\(auth\)/\[id\].tsx")
+
+
+def test_the_shelf_follows_the_shared_notes_of_an_outer_project(repository, do_jobs):
+    inner = Workspace(repository.root / "src")
+    inner.write({".notra/notes/.gitkeep": ""})
+    for step, text in enumerate(("Added outside", "Edited outside", None)):
+        Agent(inner, f"stocking {step}").read("db.py")
+        do_jobs()
+        assert is_stocked(Home.from_environment(), inner.context().project())
+        if text:
+            repository.write({".notra/notes/outer.md": f"---\npath: src/db.py\n---\n{text}\n"})
+        else:
+            (repository.root / ".notra/notes/outer.md").unlink()
+        told = Agent(inner, f"reading {step}").read("db.py")
+        assert text in told if text else told == ""
+
+
+def test_the_shelf_sees_a_file_become_a_folder(repository, do_jobs):
+    repository.write({"src/run": "x = 1\n"})
+    repository.call("note", path="src", text="About src")
+    repository.call("crystallize", practice="Run it", evidence=["src/run"])
+    Agent(repository, "stocking").read("src/run")
+    do_jobs()
+    (repository.root / "src/run").unlink()
+    repository.write({"src/run/main.py": "x = 1\n"})
+    assert "About src" in Agent(repository).read("src/run/main.py")
