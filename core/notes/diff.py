@@ -3,9 +3,9 @@
 from functools import lru_cache
 from pathlib import Path
 
-from core.anchors.hunks import hunks
 from core.anchors.locate import locate
 from core.anchors.source import Source
+from core.base.diffs import hunks
 from core.base.files import split_lines
 from core.base.git import run_git
 from core.notes.note import Note

@@ -4,6 +4,7 @@ This calls the engine directly: over LSP the wait for that pause would hide the 
 """
 
 import ast
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -41,10 +42,15 @@ class Buffer:
     """The standard library's longest modules, end to end. One note is on the file, and the others on functions."""
 
     def __init__(self, length):
-        self.lines, spans = [], []
+        self.lines, self._in_strings, spans = [], set(), []
         for file in sorted(STANDARD_LIBRARY.glob("*.py"), key=lambda file: -file.stat().st_size):
             text, offset = file.read_text("utf-8"), len(self.lines)
-            functions = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef)]
+            nodes = list(ast.walk(ast.parse(text)))
+            functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+            docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+            for node in nodes:
+                is_string = isinstance(node, ast.Constant | ast.JoinedStr) and node not in docstrings
+                self._in_strings.update(range(offset + node.lineno, offset + node.end_lineno) if is_string else ())
             spans += [(offset + node.lineno, offset + node.end_lineno) for node in functions]
             self.lines += text.split("\n")
             if len(self.lines) >= length:
@@ -63,10 +69,12 @@ class Buffer:
         return sample
 
     def reindent(self, number):
-        sample = timed(self._statuses, self.text.replace("\n    ", "\n" + " " * (number + 1)))
-        # This also edits the few strings that span lines.
-        assert sample.output.count("ok") >= 0.75 * len(self.anchors), Counter(sample.output)
-        return sample
+        """As a formatter would: docstrings move with the code, and other strings stay as they are."""
+        indent = " " * (number + 1)
+        lines = [
+            line if at in self._in_strings else re.sub("^    ", indent, line) for at, line in enumerate(self.lines)
+        ]
+        return self.recheck("\n".join(lines), flagged=0)
 
     def typed_into(self, spans):
         lines = list(self.lines)

@@ -52,7 +52,7 @@ def entries(events: Iterable[SessionEvent]) -> Iterator[Entry]:
 def call_text(call: ToolCall) -> str:
     """A command as typed, an edit as a diff, and anything else argument by argument."""
     if edits := call.edits:
-        from core.anchors.hunks import hunks
+        from core.base.diffs import hunks
 
         lines = []
         for edit in edits:

@@ -14,6 +14,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from core.base.diffs import MAX_DIFFLIB_LINES, long_matches
 from core.base.files import split_lines
 from core.base.redact import redact
 from core.history.edit_lines import line_keys, places_of
@@ -92,7 +93,11 @@ def _new_lines(before: list[bytes], after: list[bytes]) -> list[bool]:
     if not any(key and key in known for key in spare):
         return is_unknown
     is_new = [True] * len(after)
-    for _, start, length in SequenceMatcher(None, before, after, autojunk=len(after) > 500).get_matching_blocks():
+    if max(len(before), len(after)) > MAX_DIFFLIB_LINES:
+        matches = long_matches(before, after)
+    else:
+        matches = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
+    for _, start, length in matches:
         is_new[start : start + length] = [False] * length
     _slide(after, is_new)
     unmatched = Counter(compress(after, is_new))

@@ -1,11 +1,10 @@
 """One event as a page shows it. A tool call carries its result."""
 
 from datetime import datetime
-from difflib import unified_diff
-from itertools import islice
 
 from msgspec import Struct
 
+from core.base.diffs import hunks
 from core.base.text import one_line
 from core.history.edits import Edit, edits_of
 from core.history.events import Cause, Notice, Outcome, TextEvent, ToolCall, ToolResult
@@ -17,8 +16,6 @@ from core.web.trace.outline import Row
 
 SHOWN_CHARACTERS = 6000
 SHOWN_DIFF_LINES = 120
-_LONGEST_COMPARED = 2000
-"""Comparing takes quadratic time, so with more lines than this an edit is shown as all removed and all added."""
 
 
 class Diff(Struct):
@@ -80,11 +77,8 @@ def _call(call: ToolCall, result: ToolResult | None, is_hit: bool) -> Call:
 
 def _diff(edit: Edit) -> Diff:
     before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (edit.removed, edit.added))
-    if min(len(before), len(after)) > _LONGEST_COMPARED:
-        lines = [*(f"-{line}" for line in before), *(f"+{line}" for line in after)]
-    else:
-        # An edit does not say where in the file it was, so the line numbers would mislead.
-        lines = ["@" if line[0] == "@" else line for line in islice(unified_diff(before, after), 3, None)]
+    # An edit does not say where in the file it was, so a bare `@` stands between hunks instead of line numbers.
+    lines = [line for hunk in hunks(before, after, 3) for line in ("@", *hunk.lines)][1:]
     return Diff(edit.path, lines, sum(line[0] == "+" for line in lines), sum(line[0] == "-" for line in lines))
 
 

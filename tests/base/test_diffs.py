@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from core.anchors import hunks as module
-from core.anchors.hunks import Hunk, hunks
+from core.base import diffs
+from core.base.diffs import Hunk, hunks
 
 
 @pytest.mark.parametrize("length", [0, 1, 40, 500, 501, 3000])
@@ -28,6 +28,6 @@ def test_a_long_repetitive_text_shows_only_what_changed():
 
 
 def test_past_the_limit_all_is_removed_and_added(monkeypatch):
-    monkeypatch.setattr(module, "_MAX_WORK", 600 * 10)
+    monkeypatch.setattr(diffs, "_MAX_WORK", 600 * 10)
     old, new = ["a", "b"] * 300, ["a", "c"] * 300
     assert list(hunks(old, new, context=1)) == [Hunk(0, [f"-{line}" for line in old] + [f"+{line}" for line in new])]

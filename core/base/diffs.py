@@ -1,11 +1,11 @@
 """Where two lists of lines differ, in bounded time however long and repetitive they are."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from difflib import Match, SequenceMatcher
 
 from msgspec import Struct
 
-_MAX_DIFFLIB_LINES = 500
+MAX_DIFFLIB_LINES = 500
 """difflib's choices read best, but its time can grow with the cube of the length."""
 _MAX_WORK = 4_000_000_000
 """Lines times differing lines. Past this, all is shown as removed and added."""
@@ -19,8 +19,8 @@ class Hunk(Struct, frozen=True):
 
 
 def hunks(old: list[str], new: list[str], context: int) -> Iterator[Hunk]:
-    is_short = max(len(old), len(new)) <= _MAX_DIFFLIB_LINES
-    matcher = SequenceMatcher(None, old, new) if is_short else _Matched(_long_matches(old, new))
+    is_short = max(len(old), len(new)) <= MAX_DIFFLIB_LINES
+    matcher = SequenceMatcher(None, old, new) if is_short else _Matched(long_matches(old, new))
     for group in matcher.get_grouped_opcodes(context):
         lines = []
         for kind, old_start, old_end, new_start, new_end in group:
@@ -40,7 +40,7 @@ class _Matched(SequenceMatcher[str]):
         return self._matches
 
 
-def _long_matches(old: list[str], new: list[str]) -> list[Match]:
+def long_matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Match]:
     from rapidfuzz.distance import Levenshtein
 
     # rapidfuzz would compare the lines' hashes, and some of those are equal.
