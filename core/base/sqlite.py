@@ -12,10 +12,18 @@ BUSY_SECONDS = 30
 
 def connect(file: Path) -> sqlite3.Connection:
     """In autocommit mode. Where the file cannot be written, the connection still reads."""
-    if os.access(file.parent, os.W_OK) or os.path.exists(f"{file}-wal"):
-        return sqlite3.connect(file, timeout=BUSY_SECONDS, isolation_level=None)
-    # Reading in WAL mode means creating files beside this one. With no log there, the file itself is complete.
-    return sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True, isolation_level=None)
+    if is_frozen(file):
+        return sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True, isolation_level=None)
+    return sqlite3.connect(file, timeout=BUSY_SECONDS, isolation_level=None)
+
+
+def is_frozen(file: Path) -> bool:
+    """Whether `connect` would read the file as it is now, and miss what others write later.
+
+    Reading in WAL mode creates files beside this one, with its permissions. With no log there, it is complete.
+    """
+    is_writable = os.access(file.parent, os.W_OK) and (os.access(file, os.W_OK) or not os.path.exists(file))
+    return not is_writable and not os.path.exists(f"{file}-wal")
 
 
 def use_wal(connection: sqlite3.Connection) -> None:

@@ -22,7 +22,7 @@ class Backups:
         self._store = store
 
     def latest(self) -> Path | None:
-        return max(self._daily(), default=None)
+        return next(reversed(self._daily()), None)
 
     def is_due(self) -> bool:
         return os.path.getsize(self._store) <= SMALL_STORE_BYTES or not os.path.exists(self.folder / _todays_name())
@@ -60,7 +60,9 @@ class Backups:
         return folder
 
     def _daily(self) -> list[Path]:
-        return sorted(self.folder.glob("daily-*.db"))
+        """Oldest first. One that is dated in the future was made under a wrong clock, and counts as old."""
+        today = _todays_name()
+        return sorted(self.folder.glob("daily-*.db"), key=lambda file: (file.name <= today, file.name))
 
     def _remove_draft(self) -> None:
         for file in self.folder.glob(".draft*"):

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from core.base.errors import UserError
-from core.base.sqlite import BUSY_SECONDS, connect, transaction, use_wal
+from core.base.files import stamp
+from core.base.sqlite import BUSY_SECONDS, connect, is_frozen, transaction, use_wal
 from core.notes.backups import Backups
 
 APPLICATION_ID = 0x504C4F52
@@ -103,9 +104,10 @@ class Database:
     def damaged(self, cause: object, first_aid: str = "") -> UserError:
         remedy = "`pathlore init --notes --force` sets it aside and starts empty."
         if latest := self.backups.latest():
+            name = self.file.name
             remedy = (
-                f"To restore its latest backup, close the editors and agents that use pathlore, move {self.file.name}"
-                f" and any {self.file.name}-wal elsewhere, and copy {latest} to {self.file}. Otherwise, {remedy}"
+                f"To restore its latest backup, close the editors and agents that use pathlore, move {name} and any"
+                f" {name}-wal and {name}-shm elsewhere, and copy {latest} to {self.file}. Otherwise, {remedy}"
             )
         message = f"{self.file} is damaged ({cause}). It was not changed."
         return UserError("store-damaged", message, first_aid + remedy)
@@ -123,8 +125,10 @@ class Database:
         # A restored backup is another file under the same name.
         if vars(self._local).get("inode") != (inode := os.stat(self.file).st_ino):
             self._close()
+        # An outdated frozen connection is dropped and not closed, as rows may still be coming from it.
+        if vars(self._local).get("frozen_at") != (frozen_at := is_frozen(self.file) and stamp(self.file)):
             self._check_log()
-            self._local.connection, self._local.inode = connect(self.file), inode
+            vars(self._local).update(connection=connect(self.file), inode=inode, frozen_at=frozen_at)
         connection: sqlite3.Connection = self._local.connection
         found = self._format(connection)
         if found <= 0 and self.backups.latest() and self._format(connection) <= 0:
@@ -214,7 +218,7 @@ class Database:
                 raise UserError("no-permission", cause, remedy) from error
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 raise UserError("disk-full", cause, "Check the disk and its free space, then retry.") from error
-            if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL):
                 remedy = "Another program is writing to it. Retry when it has finished."
                 raise UserError("store-busy", cause, remedy) from error
             raise self.damaged(error) from error

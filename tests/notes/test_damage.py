@@ -12,7 +12,10 @@ from pathlib import Path
 import pytest
 
 from core.base.errors import UserError
+from core.notes.store import open_store
+from tests.agents.hooks import link_programs
 from tests.notes.stores import backups_of, sql, texts, write_rows
+from tests.support import needs
 
 SEEDS = 3
 PAGE = 4096
@@ -102,7 +105,7 @@ def refusal(project, name, arguments):
 
 
 def follow(remedy, elsewhere):
-    steps = re.search(r"move (\S+) and any (\S+) elsewhere, and copy (.+) to (.+)\. Otherwise", remedy)
+    steps = re.search(r"move (\S+) and any (\S+) and (\S+) elsewhere, and copy (.+) to (.+)\. Otherwise", remedy)
     *names, backup, target = steps.groups()
     for name in names:
         with suppress(FileNotFoundError):
@@ -141,6 +144,25 @@ def test_starting_anew_keeps_a_damaged_store_and_its_backups(project, filled, ki
     project.call("note", path="a.py", text="anew")
     assert texts(project) == ["anew"]
     assert {name: (kept / name).read_bytes() for name in damaged} == damaged
+
+
+@needs("posix")
+def test_the_advice_works_though_a_server_was_left_running(project, filled, tmp_path):
+    server = open_store(project.context())
+    assert server.count(None) == len(NOTES)
+    project.run("note", "a.py", "in the log")
+    follow(server.database.damaged("any").remedy, tmp_path)
+    project.run("note", "a.py", "one more")
+    assert server.count(None) == len(NOTES) + 2
+
+
+@needs("symlinks")
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_doctor_finds_any_damage(project, filled, tmp_path, monkeypatch, kind):
+    monkeypatch.setenv("PATH", str(link_programs(tmp_path / "bin", "git")))
+    DAMAGE[kind](filled, random.Random(0))
+    (problem,) = project.call("doctor")["problems"]
+    assert "notes.db is damaged" in problem
 
 
 def test_an_empty_file_without_backups_is_a_new_store(project, store):

@@ -2,10 +2,11 @@
 
 import json
 import shutil
+import subprocess
 
 from core.notes import backups, database
 from tests.notes.stores import backups_of, sql, texts
-from tests.support import needs
+from tests.support import PATHLORE, needs, without_privileges
 
 
 def test_the_store_appears_on_first_write_in_wal_mode(project, store, monkeypatch):
@@ -118,3 +119,46 @@ def test_import_takes_keys_in_any_case_and_names_those_it_leaves_out(project, st
         ("one", [1, 2]),
     ]
     assert project.call("import", file="in.jsonl")["unchanged"] == 2
+
+
+def test_a_backup_made_under_a_wrong_clock_does_not_pass_for_the_latest(project, store):
+    project.call("note", path="a.py", text="first")
+    (today,) = backups_of(store).iterdir()
+    for day in range(1, 8):
+        shutil.copy(today, today.with_name(f"daily-2999-01-0{day}.db"))
+    project.run("note", "a.py", "second")
+    store.unlink()
+    assert f"copy {today} " in project.error("view").remedy
+    assert sql(today, "SELECT count(*) FROM notes") == (2,)
+
+
+@needs("linux")
+def test_a_server_that_may_only_read_the_store_sees_what_others_write(project, store):
+    """As in a sandbox or a container, while the owner works outside."""
+    project.run("note", "a.py", "first")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen([*without_privileges(), PATHLORE, "mcp"], cwd=project.root, **pipes) as server:
+
+        def view():
+            call = {"name": "view", "arguments": {"path": "a.py"}}
+            store.parent.chmod(0o500)
+            print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}), file=server.stdin)
+            server.stdin.flush()
+            answer = server.stdout.readline()
+            store.parent.chmod(0o700)
+            return answer
+
+        assert "first" in view()
+        project.run("note", "a.py", "second")
+        assert "second" in view()
+
+
+@needs("permissions")
+def test_a_store_that_was_read_only_for_a_while_can_be_written_again(project, store):
+    project.run("note", "a.py", "first")
+    store.chmod(0o400)
+    project.run("view", "a.py", unprivileged=True)
+    project.run("note", "a.py", "refused", code=1, unprivileged=True)
+    store.chmod(0o600)
+    project.run("note", "a.py", "second", unprivileged=True)
+    assert texts(project) == ["first", "second"]
