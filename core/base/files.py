@@ -54,7 +54,8 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
             draft.unlink(missing_ok=True)
             with draft.open("xb") as file:
                 if os.name == "posix" and path.exists():
-                    draft.chmod(path.stat().st_mode)
+                    with suppress(OSError):  # Some mounts have no modes, and refuse.
+                        draft.chmod(path.stat().st_mode)
                 file.write(content.encode() if isinstance(content, str) else content)
                 if durable:
                     file.flush()

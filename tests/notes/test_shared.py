@@ -1,10 +1,11 @@
 import json
+import subprocess
 from contextlib import contextmanager
 
 import pytest
 
 from core.notes.notebook import Notebook
-from tests.support import Workspace
+from tests.support import PATHLORE, Workspace, needs, require_program
 
 CODE = "".join(f"def step_{name}(order):\n    return order.{name} * rate['{name}']\n\n\n" for name in ("a", "b", "c"))
 
@@ -242,3 +243,15 @@ def test_sharing_and_unsharing_at_once_leave_a_copy(repo, monkeypatch):
     monkeypatch.setattr(Notebook, "writing", overtaken)
     repo.call("share", path=note_id)
     assert [note["text"] for note in repo.call("export")["notes"]] == ["kept"]
+
+
+@needs("linux")
+def test_files_are_updated_on_a_mount_that_refuses_modes(repo):
+    repo.call("init")
+    note_id = repo.call("note", path="src/b.py", text="old", shared=True)["id"]
+    refusing = [require_program("strace"), "-e", "trace=?chmod,fchmodat", "-e", "inject=?chmod,fchmodat:error=EPERM"]
+    for arguments in (["set", note_id, "--note", "new"], ["init", "--auto-record"]):
+        done = subprocess.run([*refusing, PATHLORE, *arguments], cwd=repo.root, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0 and "INJECTED" in done.stderr, done.stderr
+    assert repo.call("view", path="src/b.py")["note"] == "new"
+    assert "auto_record: true" in repo.read(".notra/project-profile.md")
