@@ -71,15 +71,15 @@ def import_notes(ctx: Context, text: str) -> Imported:
     unknown_keys: set[str] = set()
     projects: dict[Path, Project] = {}
     rows: dict[Project, list[tuple[int, _Row, Note]]] = defaultdict(list)
-    first_line_of: dict[str, int] = {}
+    first_line_of: dict[tuple[str, bool], int] = {}
     for number, line in enumerate(split_lines(text), 1):
         if not line.strip():
             continue
         try:
             row = _decode(line, unknown_keys)
             note = _note_of(ctx, row)
-            if first_line_of.setdefault(note.id, number) != number:
-                raise UserError("bad-row", f"Line {first_line_of[note.id]} has the same id.", "Change one of them.")
+            if (first := first_line_of.setdefault((note.id, note.shared), number)) != number:
+                raise UserError("bad-row", f"Line {first} has the same id.", "Change one of them.")
         except UserError as error:
             result.rejected.append(f"line {number}: {error}")
             continue
@@ -148,11 +148,14 @@ def _store_all(ctx: Context, notebook: Notebook, rows: list[tuple[int, _Row, Not
         # Anchoring is the slow part, so it is done while other writers may have their turn.
         ready = []
         for number, row, note in rows[start : start + _ROWS_PER_TRANSACTION]:
-            old = notebook.get(note.id)
+            replaced = notebook.replaced_by(note)
+            old = replaced[0] if replaced else None
             if _is_repeat(row, note, old) if old else row.id == "" and _wording(note) in present:
                 result.unchanged += 1
                 continue
             try:
+                if len(replaced) > 1 and not notebook.hidden_twins(replaced):
+                    raise UserError("bad-row", "A note in another clone has this id too.", "Change or drop the id.")
                 if note.shared:
                     notebook.check_shareable(note)
                 ready.append(_with_anchor(notebook, note, old))
@@ -173,14 +176,15 @@ def _with_anchor(notebook: Notebook, note: Note, old: Note | None) -> tuple[Note
 
 def _put_all(notebook: Notebook, notes: list[tuple[Note, str | None]]) -> None:
     with notebook.writing():
-        replaced = {note.id: old for note, _ in notes if (old := notebook.get(note.id))}
-        notebook.keep_for_undo(replaced.values())
+        replaced = [(old, note) for note, _ in notes for old in notebook.replaced_by(note)]
+        notebook.keep_for_undo(old for old, _ in reversed(replaced))
         for note, snapshot in notes:
             notebook.put(note, snapshot)
     # A note that changed stores leaves the old one only once the new one has it for good.
-    for note, _ in notes:
-        if note.id in replaced and replaced[note.id].shared != note.shared:
-            notebook.delete(replaced[note.id])
+    stored = {(note.id, note.shared) for note, _ in notes}
+    for old, _ in replaced:
+        if (old.id, old.shared) not in stored:
+            notebook.delete(old)
 
 
 def _is_repeat(row: _Row, note: Note, old: Note) -> bool:

@@ -140,12 +140,17 @@ class Notebook:
         (self.shared if note.shared else self._store).delete(note.id)
 
     def hidden_twins(self, notes: Iterable[Note]) -> list[Note]:
-        """The personal notes that these shared ones hide. An interrupted `share` leaves one.
-
-        One that was unshared in another clone has the same id too, but belongs to that clone.
-        """
+        """The personal notes that these shared ones hide. An interrupted `share` leaves one."""
         pairs = [(note, self._local(twin)) for note in notes if note.shared and (twin := self._store.get(note.id))]
-        return [twin for note, twin in pairs if twin.path == note.path or twin.path.is_relative_to(self.project.root)]
+        return [twin for note, twin in pairs if self._is_twin(twin, note)]
+
+    def replaced_by(self, note: Note) -> list[Note]:
+        """What storing it would take the place of, in either store. The one that cards show comes first."""
+        shared, personal = self.shared.listing.by_id.get(note.id), self._store.get(note.id)
+        personal = personal and self._local(personal)
+        if personal and note.shared and not self._is_twin(personal, note):
+            personal = None
+        return [old for old in (shared, personal) if old]
 
     def holds(self, note: Note) -> bool:
         """Whether the store that `note.shared` names has a note of this id."""
@@ -169,9 +174,15 @@ class Notebook:
             raise UserError("outside-project", message, "Keep it personal, or run `pathlore init` in the project.")
 
     def _merged(self, personal: Iterable[Note], shared: Iterable[Note]) -> Iterator[Note]:
-        shared_ids = self.shared.listing.by_id
-        yield from (self._local(note) for note in personal if note.id not in shared_ids)
+        by_id = self.shared.listing.by_id
+        for note in map(self._local, personal):
+            if note.id not in by_id or not self._is_twin(note, by_id[note.id]):
+                yield note
         yield from shared
+
+    def _is_twin(self, personal: Note, shared: Note) -> bool:
+        """One that was unshared in another clone has the same id too, but belongs to that clone."""
+        return personal.path == shared.path or personal.path.is_relative_to(self.project.root)
 
     def _local(self, note: Note) -> Note:
         return note if note.shared else rebased(note, self._stored_root, self.project.root)

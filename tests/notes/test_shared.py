@@ -255,3 +255,21 @@ def test_files_are_updated_on_a_mount_that_refuses_modes(repo):
         assert done.returncode == 0 and "INJECTED" in done.stderr, done.stderr
     assert repo.call("view", path="src/b.py")["note"] == "new"
     assert "auto_record: true" in repo.read(".notra/project-profile.md")
+
+
+def test_export_and_import_keep_a_note_that_another_clone_unshared(repo, tmp_path, monkeypatch):
+    note_id = repo.call("note", path="src/b.py", text="ours", shared=True)["id"]
+    repo.commit()
+    repo.git("clone", "-q", repo.root, tmp_path / "clone")
+    clone = Workspace(tmp_path.resolve() / "clone")
+    clone.call("unshare", path=note_id)
+    clone.call("set", path=note_id, note="mine")
+    repo.write({"all.jsonl": repo.run("export").stdout})
+    monkeypatch.setenv("PATHLORE_HOME", str(tmp_path / "empty"))
+    (repo.root / f".notra/notes/{note_id}.md").unlink()
+    assert repo.call("import", file="all.jsonl")["imported"] == 2
+    assert [each.call("view", path="src/b.py")["note"] for each in (repo, clone)] == ["ours", "mine"]
+
+    repo.write({"row.jsonl": json.dumps({"id": note_id, "path": "src/b.py", "text": "other"})})
+    assert "another clone" in repo.call("import", file="row.jsonl")["rejected"][0]
+    assert clone.call("view", path="src/b.py")["note"] == "mine"
