@@ -80,13 +80,13 @@ def _actions(server: Server, path: Path, selection: types.Range) -> Iterator[typ
             if fix not in offered:
                 offered.append(fix)
                 yield _action(server, path, fix, finding)
-    is_selection = selection.start != selection.end
-    movable = [*findings, *server.board.orphans[:MAX_ORPHANS_OFFERED]] if is_selection else here
-    yield from _note_actions(server, path, here, movable, lines, is_selection)
+    # A cursor in changed code, or where code used to be, does not say where a note belongs.
+    movable = [*findings, *server.board.orphans[:MAX_ORPHANS_OFFERED]] if selection.start != selection.end else []
+    yield from _note_actions(server, path, here, movable, lines)
 
 
 def _note_actions(
-    server: Server, path: Path, here: list[Finding], movable: list[Finding], lines: Lines, is_selection: bool
+    server: Server, path: Path, here: list[Finding], movable: list[Finding], lines: Lines
 ) -> Iterator[types.CodeAction]:
     """The fixes that need an editor: a document to write in, or a place that was pointed at."""
     ctx = server.session.context(path)
@@ -98,8 +98,7 @@ def _note_actions(
         return
     for note_id in dict.fromkeys(finding.id for finding in movable if finding.code in ("changed", "orphan")):
         if note_id and (note := notebook.get(note_id)) and note.lines:
-            last = lines[1] if is_selection else lines[0] + note.lines[1] - note.lines[0]
-            target = lines[0], max(lines[0], min(last, len(server.session.lines(path))))
+            target = lines[0], max(lines[0], min(lines[1], len(server.session.lines(path))))
             title = f"Move it here (lines {format_lines(target)}): {one_line(note.text, 40)}"
             fix = Fix(title, command="mv", arguments={"path": note_id, "to": str(path), "lines": target})
             yield _action(server, path, fix, None)

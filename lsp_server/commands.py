@@ -13,7 +13,7 @@ from pygls.exceptions import JsonRpcException
 from core.base.bugs import explain
 from core.base.context import Context
 from core.base.errors import UsageError
-from core.base.text import printable
+from core.base.text import count, printable, short_path
 from core.operations.catalog import NAMES, load_operation
 from core.operations.declare import to_json
 from lsp_server.pages import show_page
@@ -23,6 +23,7 @@ from lsp_server.server import Server
 from lsp_server.uris import path_of
 
 _PLACE_KEYS = ("root", "path")
+_MOST_NAMED = 3
 
 
 def register(server: Server) -> None:
@@ -64,7 +65,19 @@ async def run_operation(server: Server, name: str, ctx: Context, values: dict[st
     server.watcher.last_request = monotonic()
     if page:
         await show_page(server, name, page)
+    elif name == "reindex" and not result["dry_run"]:
+        server.tell(_search_outcome(result, ctx.cwd))
     return result
+
+
+def _search_outcome(result: dict[str, Any], cwd: Path) -> str:
+    """Otherwise a warning would vanish, or stay, without a word of where its note went."""
+    places = list(dict.fromkeys(short_path(Path(move["path"]), cwd) for move in result["moved"]))
+    names = ", ".join(places[:_MOST_NAMED] + ["…"] * (len(places) > _MOST_NAMED))
+    outcome = f"Moved {count(len(result['moved']), 'note')} to {names}." if places else "Found no moved code."
+    if orphans := len(result["orphans"]):
+        outcome += f' {count(orphans, "orphan")} left: select the right lines, and use the quick fix "Move it here".'
+    return outcome
 
 
 def _argument_object(arguments: tuple[Any, ...]) -> dict[str, Any]:

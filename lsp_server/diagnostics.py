@@ -41,8 +41,12 @@ def shown_findings(server: Server, findings: list[Finding]) -> list[Finding]:
 
 
 def diagnostic(server: Server, finding: Finding) -> types.Diagnostic:
+    lines = finding.lines
+    if lines and finding.code in ("changed", "stale") and not finding.columns and server.has_plugin("marks"):
+        # The plugin's bar shows the extent. Underlining a whole function while it is edited would hide its real errors.
+        lines = lines[0], lines[0]
     return types.Diagnostic(
-        range=server.positions.range(finding.path, finding.lines, finding.columns),
+        range=server.positions.range(finding.path, lines, finding.columns),
         message=printable(finding.message),
         severity=types.DiagnosticSeverity(SEVERITIES.index(finding.severity) + 1),
         code=finding.code,

@@ -15,7 +15,7 @@ from core.base.project import Project
 from core.knowledge.anchoring import place_evidence
 from core.knowledge.node import Node
 from core.knowledge.store import load_knowledge
-from core.notes.findings import note_findings
+from core.notes.findings import gist, note_findings
 from core.notes.notebook import open_notebook
 from core.operations.declare import to_json
 from lsp_server.diagnostics import shown_findings
@@ -31,7 +31,8 @@ class Attention(Struct):
     lines: Lines | None
     message: str
     id: str | None
-    is_note: bool
+    note: str | None
+    """The start of the note that it is about."""
 
 
 class Advice(Struct):
@@ -91,19 +92,21 @@ def _overview(server: Server, project: Project) -> Overview:
     notebook = open_notebook(ctx, project)
     noted: dict[str, Status] = {}
     findings: list[Finding] = []
+    listed: dict[tuple[str, str | None], str] = {}
     for done, placed in enumerate(map(notebook.placed, notebook.stream(project.root))):
         if done % 20 == 0:
             server.watcher.step_aside("Checking notes", done, 0)
         if placed.status == "changed" or (placed.status == "ok" and str(placed.path) not in noted):
             noted[str(placed.path)] = placed.status
-        findings += note_findings(ctx, notebook, placed)
-    listed = {(finding.code, finding.id) for finding in findings}
+        for finding in note_findings(ctx, notebook, placed):
+            findings.append(finding)
+            listed[finding.code, finding.id] = gist(placed)
     findings += [finding for finding in server.board.under(project.root) if (finding.code, finding.id) not in listed]
     shown = sorted(
         shown_findings(server, findings), key=lambda f: (SEVERITIES.index(f.severity), f.path, f.lines or ())
     )
     attention = [
-        Attention(f.code, f.severity, f.path, f.lines, f.message, f.id, is_note=(f.code, f.id) in listed)
+        Attention(f.code, f.severity, f.path, f.lines, f.message, f.id, listed.get((f.code, f.id)))
         for f in shown[:MAX_LISTED]
     ]
     uri = server.session.uri_of(project.root)

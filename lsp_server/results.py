@@ -7,6 +7,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec import structs
+
 from core.anchors.anchor import Lines
 from core.base.files import path_within
 from core.base.text import markdown_block, markdown_code, markdown_prose, markdown_text, one_line, short_path
@@ -16,11 +18,15 @@ from core.operations.output import plain_lines
 
 if TYPE_CHECKING:
     from core.history.reports.search import Found, Hit
+    from core.history.reports.transcript import Entry
     from core.operations.history import search, session
     from core.operations.knowledge import preflight
     from core.operations.project import why
     from core.recall.preflight.items import Answer
     from core.recall.why.origins import Origin
+
+MAX_TITLE_LENGTH = 60
+MAX_OUTPUT_LINES = 8
 
 
 def result_page(operation: Operation[Any, Any], result: object, args: object, cwd: Path) -> str:
@@ -83,7 +89,17 @@ def _why(result: why.Result, args: why.Args) -> Iterator[str]:
 def _session(result: session.Result, args: session.Args) -> Iterator[str]:
     from core.history.reports.transcript import as_markdown
 
-    yield as_markdown(result.session, result.events)
+    about = structs.replace(result.session, title=one_line(result.session.title or "", MAX_TITLE_LENGTH))
+    yield as_markdown(about, result.events if args.full else map(_shortened, result.events))
+
+
+def _shortened(entry: Entry) -> Entry:
+    """A file that the agent read would bury what it did and said. Its edits and commands stay whole."""
+    lines = entry.text.rstrip().split("\n")
+    if entry.kind != "result" or len(lines) <= MAX_OUTPUT_LINES + 1:
+        return entry
+    rest = f"… {len(lines) - MAX_OUTPUT_LINES:,} more lines; pathlore session --full shows them"
+    return structs.replace(entry, text="\n".join([*lines[:MAX_OUTPUT_LINES], rest]))
 
 
 def _hit_line(hit: Hit) -> str:

@@ -73,9 +73,9 @@ def adds_a_note_and_follows_the_code(code, shop):
     code.page.keyboard.type("entity")
     code.sees(".squiggly-warning")
     code.sees(f"{ROW} .monaco-icon-label[aria-label*='Changed under a note']", NAME)
-    code.hover("audit.record", "These lines changed since", "key=order.identity")
+    code.hover("def charge", "These lines changed since", "key=order.identity")
+    expect(code.editor.locator(".squiggly-warning")).to_have_count(1)
     code.photograph("changed")
-    code.select("audit.record")
     code.quick_fix("Still true")
     code.lacks(".squiggly-warning")
     code.press("Control+s")
@@ -102,14 +102,21 @@ def lists_what_needs_attention(code, shop):
     code.sees("[id$='pathlore.count']").click()
     code.sees(ROW, "Safe to retry")
     code.sees(ROW, "temporary-evidence")
+    code.run("pathlore: Look for Moved Code")
+    code.sees(TOAST, "Found no moved code. 1 orphan left")
+    code.run("Notifications: Clear All Notifications")
+    code.run("pathlore: Add Note")
+    code.sees(".codelens-decoration", "Save and close")
+    code.sees(".sidebar .pane-header", NAME)
+    code.run("View: Close Editor")
     code.photograph("views")
-    for text, action in (("src/old.py is gone", "Remove Note"), ("税率按财年调整", "Verify Note")):
+    for text, action in (("orphan ·", "Remove Note"), ("税率按财年调整", "Verify Note")):
         code.sees(ROW, text).hover()
         code.sees(ROW, text).get_by_role("button", name=action).click()
         code.lacks(ROW, text)
     assert [finding["code"] for finding in shop.call("check")["findings"]] == ["temporary-evidence"]
     code.sees(TOAST, "Removed the note").get_by_role("button", name="Undo").click()
-    code.sees(ROW, "src/old.py is gone")
+    code.sees(ROW, "orphan ·")
 
 
 def crystallizes_and_recalls(code, shop):
@@ -120,6 +127,7 @@ def crystallizes_and_recalls(code, shop):
     code.answer("(3/4)", "The gateway would pay twice")
     code.sees(".quick-input-title", "(4/4)")
     code.sees(".tab", "Crystallize.md")
+    code.sees(".view-line", "v1.…")
     code.photograph("crystallize")
     assert shop.call("status")["knowledge"]["incubating_nodes"] == 0
     code.pick("Write these files")
@@ -175,7 +183,7 @@ def shares_a_hover_in_a_second_folder(code, site):
     code.run("pathlore: Crystallize")
     for step, text in enumerate(("Colours", "Use variables", ""), 1):
         code.answer(f"({step}/4)", text)
-    code.pick("Create .notra/")
+    code.pick("Set up .notra/")
     code.pick("Write these files")
     until(lambda: site.call("status")["knowledge"]["incubating_nodes"] == 2)
 

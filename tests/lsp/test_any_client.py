@@ -12,6 +12,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from tests.editors.shop import CODE, FILE, furnish, record_session
+from tests.history.transcripts import ClaudeSession
 from tests.lsp.editor import Editor, links_in
 
 LINKS = [
@@ -197,3 +198,13 @@ async def test_the_overview_covers_files_that_are_not_open(project, start, home)
     assert codes == sorted(finding["code"] for finding in project.call("check")["findings"])
     assert {"changed", "orphan", "stale", "temporary-evidence"} <= set(codes)
     assert {p["title"]: [o["title"] for o in p["options"]] for p in overview["practices"]}["Charging"] == ["Once"]
+
+
+async def test_a_turns_page_cuts_long_output_short_unless_it_is_wanted_whole(project, start, home):
+    session = ClaudeSession(home / ".claude", "long", str(project.root), "2026-06-01T12:00:00Z").prompt("Tidy up")
+    command, output = ("\n".join(f"{word} {number}" for number in range(1, 51)) for word in ("echo", "printed"))
+    session.tool("Bash", {"command": command}, output).reply("All tidy")
+    editor = await start()
+    page = await editor.page(editor.command("session", session=session.id, turn=1, show=True))
+    assert command in page and "printed 8\n… 42 more lines" in page and "All tidy" in page
+    assert output in await editor.page(editor.command("session", session=session.id, turn=1, show=True, full=True))

@@ -69,7 +69,8 @@ async def test_a_range_note_tracks_the_unsaved_buffer_and_its_fixes_work(project
     assert {(d.range.start.line, d.severity) for d in found} == {(4, 2), (0, 4)}
     assert '+    reply = gateway.post("/charges", order.net)' in await editor.hover(FILE, 5)
     titles = [title.split()[0] for title in await editor.actions(FILE, 5)]
-    assert sorted(titles) == ["Edit", "Move", "Remove", "Still"]
+    assert sorted(titles) == ["Edit", "Remove", "Still"]
+    assert any(title.startswith("Move it here (lines 5-6)") for title in await editor.actions(FILE, 5, 6))
     await editor.apply(FILE, "Still true", 5)
     await editor.apply(FILE, "Remove", 1)
     await editor.diagnostics(FILE)
@@ -78,6 +79,29 @@ async def test_a_range_note_tracks_the_unsaved_buffer_and_its_fixes_work(project
     await editor.apply(FILE, "Move it here", 2, 3)
     await editor.diagnostics(FILE)
     assert "lines 2-3 · ok" in await editor.hover(FILE, 2)
+
+
+@pytest.mark.parametrize(("plugin", "last"), [(None, 6), ({"marks": True}, 3)])
+async def test_beside_a_plugins_bar_only_the_first_changed_line_is_underlined(project, start, plugin, last):
+    project.call("note", path=FILE, text="idempotent", lines="3-6")
+    editor = await start(plugin=plugin)
+    editor.open(FILE)
+    editor.type(FILE, CODE.replace("order.total", "order.net"))
+    (found,) = await editor.diagnostics(FILE, "changed")
+    assert (found.range.start.line + 1, found.range.end.line + 1) == (3, last)
+    await editor.apply(FILE, "Still true", 6)
+    await editor.diagnostics(FILE)
+
+
+async def test_looking_for_moved_code_says_what_came_of_it(project, start):
+    project.call("note", path=FILE, text="idempotent", lines="3-6")
+    project.write({FILE: "import audit\n"})
+    editor = await start()
+    await editor.command("reindex")
+    await editor.told("Found no moved code. 1 orphan left")
+    project.write({"src/charging.py": CODE})
+    await editor.command("reindex")
+    await editor.told("Moved 1 note to src/charging.py.")
 
 
 @pytest.mark.parametrize("shared", [False, True])

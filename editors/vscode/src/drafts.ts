@@ -17,8 +17,13 @@ import type { Projects } from "./projects";
 import type { Server } from "./server";
 import { command, oneLine, tell } from "./ui";
 
+const titles = new Map<string, string>();
+
+export function isDraft(uri: Uri): boolean {
+  return titles.has(uri.toString());
+}
+
 export function showDrafts(server: Server, projects: Projects): Disposable {
-  const titles = new Map<string, string>();
   const finishing = new WeakSet<TextDocument>();
 
   async function open(file: string, title: string): Promise<void> {
@@ -34,7 +39,9 @@ export function showDrafts(server: Server, projects: Projects): Disposable {
   async function close({ uri }: TextDocument): Promise<void> {
     const isStored = await server.ask<boolean>("pathlore/isStored", { uri: uri.toString() });
     if (isStored === undefined) {
-      void tell(new Error("The note was not saved, because the server is not running. Copy its text and add it again."));
+      void tell(
+        new Error("The note was not saved, because the server is not running. Copy its text and add it again."),
+      );
     }
     if (!isStored) {
       return;
@@ -63,7 +70,7 @@ export function showDrafts(server: Server, projects: Projects): Disposable {
     }),
     // Auto save stores the note too, but must not close it under the writer's hands.
     workspace.onWillSaveTextDocument(({ document, reason }) => {
-      if (reason === TextDocumentSaveReason.Manual && titles.has(document.uri.toString())) {
+      if (reason === TextDocumentSaveReason.Manual && isDraft(document.uri)) {
         finishing.add(document);
       }
     }),

@@ -38,7 +38,9 @@ export function historyCommands(server: Server): Disposable {
 
   async function open(chosen?: { moment: Moment; detail: string }): Promise<void> {
     if (chosen?.moment.session) {
-      await server.run("session", { session: chosen.moment.session, turn: chosen.moment.turn, show: true });
+      const { session, turn, lane } = chosen.moment;
+      // The words may be in a tool's output, which is otherwise cut short.
+      await server.run("session", { session, turn, full: lane === "tool", show: true });
     } else if (chosen) {
       void tell(chosen.detail);
     }
@@ -49,5 +51,7 @@ export function historyCommands(server: Server): Disposable {
 
 function choice(moment: Moment, label: string, detail: string) {
   const day = moment.time ? new Date(moment.time).toLocaleDateString() : "";
-  return { label: oneLine(label), description: `${moment.agent} ${day}`, detail: oneLine(detail), moment };
+  // A longer label would push the description out of the row.
+  const description = [moment.agent, day, moment.lane].filter(Boolean).join(" · ");
+  return { label: oneLine(label, 50), description, detail: oneLine(detail), moment };
 }

@@ -8,6 +8,8 @@ import type { Server } from "./server";
 import { chooseRoot, command, formatLines, oneLine, reveal, selectedLines, tell } from "./ui";
 
 const PLAN_SCHEME = "pathlore-plan";
+/** A fingerprint of the evidence, which would fill the preview. */
+const ANCHOR = /^( {2}- v\d+\.)[\w+/=]{40,}/gm;
 const ICONS: Record<string, string> = { note: "note", rule: "law", session: "comment-discussion" };
 
 export function knowledgeCommands(server: Server, projects: Projects): Disposable {
@@ -93,8 +95,8 @@ export function knowledgeCommands(server: Server, projects: Projects): Disposabl
         throw error;
       }
     }
-    const title = "This project has no .notra/ folder for its practices yet";
-    if (!(await window.showQuickPick(["Create .notra/"], { title, ignoreFocusOut: true }))) {
+    const title = "This project keeps no practices yet";
+    if (!(await window.showQuickPick(["Set up .notra/ for them"], { title, ignoreFocusOut: true }))) {
       return undefined;
     }
     // `init` would take a subfolder at its word.
@@ -108,7 +110,9 @@ export function knowledgeCommands(server: Server, projects: Projects): Disposabl
       ...plan.warnings,
       ...plan.duplicates.map((each) => `Not created: ${each.id} repeats ${each.duplicate_of}.`),
       ...plan.files.map(({ action, text }, index) => `<!-- ${action} ${names[index] ?? ""} -->\n\n${text ?? ""}`),
-    ].join("\n\n");
+    ]
+      .join("\n\n")
+      .replace(ANCHOR, "$1…");
     const uri = Uri.from({ scheme: PLAN_SCHEME, path: "/Crystallize.md", query: String(++plans) });
     await window.showTextDocument(uri, { viewColumn: ViewColumn.Beside });
     const tab = window.tabGroups.activeTabGroup.activeTab;

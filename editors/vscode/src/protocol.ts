@@ -35,7 +35,7 @@ export interface Attention {
   lines: Lines | null;
   message: string;
   id: string | null;
-  is_note: boolean;
+  note: string | null;
 }
 
 export interface Advice {
@@ -81,6 +81,7 @@ export interface Moment {
   turn: number | null;
   agent: string;
   time: string | null;
+  lane?: string;
 }
 
 export interface Suggestion {

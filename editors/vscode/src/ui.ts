@@ -25,8 +25,12 @@ export function plain(text: string): string {
   return text.replace(/([\]$])\(/g, "$1\u200b(");
 }
 
-export function oneLine(text: string): string {
-  return plain(text.replace(/\s+/g, " ").trim().slice(0, 300));
+export function oneLine(text: string, limit = 300): string {
+  const line = text.replace(/\s+/g, " ").trim();
+  const start = Array.from(line.slice(0, 2 * limit))
+    .slice(0, limit)
+    .join("");
+  return plain(start === line ? line : `${start}…`);
 }
 
 export function formatLines([first, last]: Lines): string {

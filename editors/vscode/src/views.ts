@@ -12,6 +12,7 @@ import {
   window,
   workspace,
 } from "vscode";
+import { isDraft } from "./drafts";
 import type { Subject } from "./notes";
 import type { Projects } from "./projects";
 import type { Advice, Attention, Card, Lines, Overview } from "./protocol";
@@ -41,9 +42,9 @@ export function showViews(server: Server, projects: Projects): Disposable {
   }
 
   async function fileRows(): Promise<Row[]> {
-    // A preview or the log may have the focus, beside the file.
+    // A draft, a preview or the log may have the focus, beside the file.
     const editors = [window.activeTextEditor, ...window.visibleTextEditors];
-    const uri = editors.find((editor) => editor?.document.uri.scheme === "file")?.document.uri;
+    const uri = editors.map((editor) => editor?.document.uri).find((each) => each?.scheme === "file" && !isDraft(each));
     file.view.description = uri && basename(uri.path);
     const params = { command: "pathlore.view", arguments: [{ path: uri?.fsPath }] };
     const card = uri && (await server.ask<Card>("workspace/executeCommand", params));
@@ -81,10 +82,10 @@ export function showViews(server: Server, projects: Projects): Disposable {
       const isGone = item.code === "orphan";
       return {
         label: basename(item.path) + (item.lines ? `:${formatLines(item.lines)}` : ""),
-        description: `${item.code} · ${oneLine(item.message)}`,
+        description: `${item.code} · ${oneLine(item.note ?? item.message)}`,
         tooltip: `${place(item.path, item.lines)}\n${item.message}`,
         iconPath: SEVERITY_ICONS[item.severity],
-        contextValue: item.is_note ? `note ${item.code}` : undefined,
+        contextValue: item.note !== null ? `note ${item.code}` : undefined,
         command: isGone ? undefined : opening(item.path, item.lines),
         subject: item.id ? { id: item.id, root } : undefined,
       };

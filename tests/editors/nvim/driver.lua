@@ -90,15 +90,23 @@ function M.floating(expected)
   vim.cmd.stopinsert()
 end
 
---- The text of the real hover window.
-function M.hover(line)
+--- The text of the real hover window. With `reads`, it waits until that is what the plugin leaves unconcealed.
+function M.hover(line, reads)
   vim.api.nvim_win_set_cursor(0, { line, 0 })
   vim.lsp.buf.hover({ close_events = {} })
   local window = M.wait('a hover', function()
     local preview = vim.b.lsp_floating_preview
     return preview and vim.api.nvim_win_is_valid(preview) and preview
   end)
-  local text = M.text(vim.api.nvim_win_get_buf(window))
+  local buffer = vim.api.nvim_win_get_buf(window)
+  local text = M.text(buffer)
+  M.wait('a hover that reads ' .. tostring(reads), function()
+    local lines, hidden = vim.split(text, '\n'), vim.api.nvim_create_namespace('pathlore.escapes')
+    for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(buffer, hidden, -1, 0, {})) do
+      lines[mark[2] + 1] = lines[mark[2] + 1]:sub(1, mark[3]) .. lines[mark[2] + 1]:sub(mark[3] + 2)
+    end
+    return table.concat(lines, '\n'):find(reads or '', 1, true)
+  end)
   vim.api.nvim_win_close(window, true)
   return text
 end

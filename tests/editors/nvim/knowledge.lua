@@ -3,9 +3,10 @@ local FILE = 'src/支付 💳.py'
 -- Before the server has started, in a project that has no .notra/ yet.
 vim.cmd('10,11Pathlore crystallize 退款重试')
 user.answer('Never retry a refund 🚫')
-user.choose('Create it')
+user.choose('Set up .notra/')
 user.floating(true)
 user.has(user.text(), 'Never retry a refund 🚫')
+user.has(user.text(), '- v1.… ')
 user.same(vim.fn.glob('.notra/incubating/*/*.md'), '')
 vim.cmd.write()
 user.told('Recorded')

@@ -42,6 +42,13 @@ user.fix(7, 'Still true')
 user.diagnostics()
 vim.cmd.write()
 
+-- A hover reads as the note was written, without the backslashes that keep it text.
+vim.cmd([[12,13Pathlore note Not __len__, *args or <b>, but `a\*b`]])
+user.told('Noted')
+user.hover(12, [[Not __len__, *args or <b>, but `a\*b`]])
+vim.cmd('12Pathlore rm')
+user.told('Removed')
+
 -- Cut code leaves an orphan, which can be put on other lines.
 vim.cmd('12,13Pathlore note Refunds are never retried')
 user.told('Noted')

@@ -10,7 +10,9 @@ end
 
 local function open(call, found)
   if found.session then
-    server.run('session', { root = call.root, session = found.session, turn = found.turn, show = true })
+    -- The words may be in a tool's output, which is otherwise cut short.
+    local full = found.lane == 'tool'
+    server.run('session', { root = call.root, session = found.session, turn = found.turn, full = full, show = true })
   else
     ui.tell(ui.one_line(found.snippet, 400))
   end

@@ -47,7 +47,9 @@ local function preview(arguments)
       table.insert(parts, ('Not created: %s repeats %s.'):format(duplicate.id, duplicate.duplicate_of))
     end
     for _, file in ipairs(plan.files) do
-      table.insert(parts, ('# %s %s\n\n````markdown\n%s````'):format(file.action, ui.place(file.file), file.text))
+      -- A fingerprint of the evidence would fill the preview.
+      local text = file.text:gsub('(\n  %- v%d+%.)' .. ('[%w+/]'):rep(40) .. '[%w+/=]*', '%1…')
+      table.insert(parts, ('# %s %s\n\n````markdown\n%s````'):format(file.action, ui.place(file.file), text))
     end
     if #plan.files == 0 then
       return ui.tell('That is recorded already.')
@@ -63,7 +65,7 @@ local function preview(arguments)
     end)
   end, function(code)
     if code == 'no-knowledge' then
-      ui.pick('This project has no .notra/ yet', { 'Create it' }, tostring, function()
+      ui.pick('This project keeps no practices yet', { 'Set up .notra/ for them' }, tostring, function()
         server.run('init', { root = arguments.root }, function()
           preview(arguments)
         end)

@@ -68,6 +68,7 @@ local function start(root)
   if vim.fn.executable(cmd[1]) == 0 then
     return nil
   end
+  require('pathlore.escapes').hide_in_hovers()
   client_id = vim.lsp.start({
     name = 'pathlore',
     cmd = cmd,

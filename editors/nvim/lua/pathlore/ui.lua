@@ -73,6 +73,9 @@ function M.show_page(path)
   vim.api.nvim_set_current_win(window)
   vim.w[window].pathlore_page = buffer
   vim.cmd.checktime(buffer)
+  local own = vim.wo[window][0]
+  own.wrap, own.linebreak, own.conceallevel, own.concealcursor = true, true, 2, 'nc'
+  require('pathlore.escapes').hide(buffer)
 end
 
 --- A floating Markdown buffer. `:write` calls `save(text, finished)`, which calls `finished(message or false)`.
