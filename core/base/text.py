@@ -11,7 +11,8 @@ _MARKDOWN_SIGNS = (
 )
 _ADDRESS_START = r"(?i)(?:(?<=http)|(?<=https)|(?<=ftp)):(?=//)|(?<=www)\."
 _BLOCK_START = r"(?m)^([ \t]*)(#(?=#*(?:\s|$))|>|[=|:-](?=[-=|: \t]*$))"
-_CODE = r"(?ms)^```(\w*)[ \t]*\n(.*?)\n```[ \t]*$|(?<!`)`([^`\n]+)`(?!`)"
+# A fence that is never closed is looked for only up to the next one, or many of them would take quadratic time.
+_CODE = r"(?m)^```([\w+-]*)[ \t]*\n((?:(?!```).*\n)++)```[ \t]*$|(?<!`)`([^`\n]+)`(?!`)"
 
 
 def printable(text: str) -> str:
@@ -59,7 +60,7 @@ def markdown_prose(text: str) -> str:
         language, block, span = code.groups()
         # The backtick stands in for the code's own, which an address just before it must not take in.
         parts.append(markdown_text(text[done : code.start()] + "`").removesuffix("\\`"))
-        parts.append(markdown_code(span) if span else f"\n{markdown_block(block, language)}\n")
+        parts.append(markdown_code(span) if span else f"\n{markdown_block(block[:-1], language)}\n")
         done = code.end()
     return "".join(parts) + markdown_text(text[done:])
 

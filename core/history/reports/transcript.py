@@ -1,13 +1,12 @@
 """A session as people read it."""
 
-import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 import msgspec
 from msgspec import Struct
 
-from core.base.text import markdown_block, markdown_code, markdown_text
+from core.base.text import markdown_block, markdown_code, markdown_prose, markdown_text
 from core.history.events import Lane, Notice, Outcome, Request, SessionEvent, ToolCall, ToolResult
 from core.history.scope import as_time
 from core.history.sessions import Session
@@ -75,15 +74,5 @@ def as_markdown(session: Session, shown: Iterable[Entry]) -> str:
             turn = entry.turn
             parts.append(f"## Turn {turn}" + (f" · {entry.time.astimezone():%Y-%m-%d %H:%M}" if entry.time else ""))
         parts.append(f"**{markdown_text(entry.label)}**")
-        parts += [markdown_block(entry.text)] if entry.lane == "tool" else _prose(entry.text)
+        parts.append(markdown_block(entry.text) if entry.lane == "tool" else markdown_prose(entry.text).strip())
     return "\n\n".join(parts)
-
-
-def _prose(text: str) -> list[str]:
-    """Code that the text fences stays code."""
-    # A fence that is never closed is looked for only up to the next one, or many of them would take quadratic time.
-    pieces = re.split(r"(?m)^```([\w+-]*)\n((?:(?!```).*\n)*+)```$", text)
-    parts = [markdown_text(pieces[0].strip())]
-    for language, code, prose in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-        parts += [markdown_block(code.removesuffix("\n"), language), markdown_text(prose.strip())]
-    return list(filter(None, parts))
