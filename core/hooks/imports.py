@@ -9,10 +9,6 @@ from types import ModuleType
 from typing import Any
 
 
-def import_platformdirs() -> None:
-    _import("platformdirs", {name: _Deferred(name) for name in ("tempfile", "copy")})
-
-
 def import_msgspec() -> None:
     """It does without typing_extensions where that cannot be imported, which is what None means."""
     # The system's name is all that uuid, which msgspec imports, wants of `platform`.

@@ -12,7 +12,6 @@ from typing import Any, NoReturn
 
 from core.base.home import Home
 from core.hooks.event import MAX_EVENT_BYTES, Event
-from core.hooks.imports import import_platformdirs
 from core.hooks.jobs import request_shelf
 from core.install.hook_log import log_failure, log_fired
 
@@ -36,8 +35,6 @@ def run_hook(time_limit: float = TIME_LIMIT) -> NoReturn:
     # In a process this short, collecting garbage and tearing the interpreter down would only cost time.
     gc.disable()
     try:
-        if not os.environ.get("PATHLORE_HOME"):
-            import_platformdirs()
         _Run(Home.from_environment()).answer(time_limit)
     finally:
         os._exit(0)

@@ -14,7 +14,6 @@ from tests.benchmarks.harness.timing import ratios, take_turns
 
 BARE = "import json, sqlite3, pathlib"
 CODE, LINE, NOTE = module(0, 40), "return round(total, 1)", "The order of these steps matters"
-FOLDERS = "from core.hooks.imports import import_platformdirs; import_platformdirs()"
 FILE, PROMPT = at_most(2, None), at_most(3, None)
 
 
@@ -33,7 +32,6 @@ def run(bench):
         "Prompt that recalls a practice": (PROMPT, lambda agent, n: agent.prompt(*[agent.store.titles[n]] * 2)),
         "Prompt that recalls a session": (PROMPT, lambda agent, _: agent.prompt(*agent.recalled)),
         "Session start": (None, lambda agent, _: agent.hook("Never call", hook_event_name="SessionStart")),
-        "Bare Python, and finding the default folders": (None, lambda agent, _: agent.python(f"{BARE}; {FOLDERS}")),
     }
     table = Comparison("Times bare Python", [f"{len(a.store.titles):,} nodes, {a.history.label}" for a in agents])
     for name, (target, job) in cases.items():
