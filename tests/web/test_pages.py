@@ -1,4 +1,3 @@
-import gc
 import json
 import os
 import re
@@ -212,7 +211,10 @@ def test_a_store_that_cannot_be_read_costs_only_its_own_pages(sample, home, site
         db.execute("PRAGMA user_version = 9999")
     assert site.request("/sessions?json=1").error == (409, "index-too-new")
     assert site.json("/notes")["entries"] and site.json("/graph")["nodes"]
-    gc.collect()  # While a connection is open, the store's log would still serve its pages.
+    # Replaced and not overwritten: a connection that is still open would answer from its cache or from the log.
+    for file in (home / "pathlore/data").glob("notes.db*"):
+        if file.is_file():
+            file.unlink()
     (home / "pathlore/data/notes.db").write_bytes(b"not a database " * 1000)
     assert site.request("/notes").status == 409
     assert site.json("/graph")["nodes"]
