@@ -52,14 +52,7 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
     with _turn_in(path.parent) as draft:
         try:
             draft.unlink(missing_ok=True)
-            with draft.open("xb") as file:
-                if os.name == "posix" and path.exists():
-                    with suppress(OSError):  # Some mounts have no modes, and refuse.
-                        draft.chmod(path.stat().st_mode)
-                file.write(content.encode() if isinstance(content, str) else content)
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
+            write_draft(draft, content, like=path, durable=durable)
             when_free(lambda: draft.replace(path))
         except BaseException as error:
             with suppress(OSError):
@@ -70,6 +63,18 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
     if durable:
         for entry in (path, *new_folders):
             sync_folder(entry.parent)
+
+
+def write_draft(draft: Path, content: str | bytes, *, like: Path, durable: bool = True) -> None:
+    """A new file that is to be renamed. It gets the permissions of `like`, if that exists, before any content."""
+    with draft.open("xb") as file:
+        if os.name == "posix" and like.is_file():
+            with suppress(OSError):  # Some mounts have no modes, and refuse.
+                draft.chmod(like.stat().st_mode)
+        file.write(content.encode() if isinstance(content, str) else content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:

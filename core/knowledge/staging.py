@@ -1,12 +1,9 @@
 """Changes several files so that a full disk changes none, and a kill leaves each one whole."""
 
-import os
-import shutil
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from core.base.files import sync_folder, when_free
+from core.base.files import sync_folder, when_free, write_draft
 
 
 class Staging:
@@ -19,13 +16,7 @@ class Staging:
     def write(self, path: Path, text: str, like: Path) -> None:
         """The file gets the permissions of `like`, if that exists."""
         staged = self._scratch / f"{len(self._renames)}.tmp"
-        with staged.open("xb") as file:
-            if os.name == "posix" and like.is_file():
-                with suppress(OSError):  # Some mounts have no modes, and refuse.
-                    shutil.copymode(like, staged)
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
+        write_draft(staged, text, like=like)
         self.move(staged, path)
 
     def move(self, source: Path, target: Path) -> None:
