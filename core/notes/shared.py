@@ -1,7 +1,6 @@
 """A project's shared notes: the files in `.notra/notes/`, each parsed once and remembered in the cache folder."""
 
 import os
-from _blake2 import blake2b
 from _thread import allocate_lock
 from collections import defaultdict
 from contextlib import suppress
@@ -11,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 import core
+from core.base.digests import name_digest
 from core.base.errors import UserError, explain_os_error
 from core.base.files import Stamp, read_text, stamp, when_free, write_atomically
 from core.base.project import KNOWLEDGE_FOLDER
@@ -30,7 +30,7 @@ class Listing:
 
     def __init__(self, files: dict[str, _File], root: Path) -> None:
         self.files = files
-        self.version = _digest(repr([(name, file.stamp) for name, file in files.items()]))
+        self.version = name_digest(repr([(name, file.stamp) for name, file in files.items()]))
         self.by_id: dict[str, Note] = {}
         self.names: dict[str, str] = {}
         own = os.path.join(_notes_folder(root), "")
@@ -52,7 +52,7 @@ class SharedNotes:
     def __init__(self, root: Path, cache: Path) -> None:
         self.root = root
         self.folder = _notes_folder(root)
-        self._cache_file = cache / "shared-notes" / f"{_digest(f'{core.__version__} {root}')}.msgpack"
+        self._cache_file = cache / "shared-notes" / f"{name_digest(f'{core.__version__} {root}')}.msgpack"
         self._listing: Listing | None = None
         self._lock = allocate_lock()
 
@@ -161,7 +161,3 @@ def _is_link(path: Path) -> bool:
 
 def _is_within(path: str, root: Path) -> bool:
     return os.path.join(path, "").startswith(os.path.join(root, ""))
-
-
-def _digest(text: str) -> str:
-    return blake2b(os.fsencode(text), digest_size=8).hexdigest()

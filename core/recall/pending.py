@@ -1,7 +1,5 @@
 """Task records that wait outside the working tree until a person accepts or dismisses them."""
 
-import os
-from _blake2 import blake2b
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -12,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from core.base.context import Context
+from core.base.digests import name_digest
 from core.base.errors import UserError
 from core.base.files import read_text, write_atomically
 from core.base.frontmatter import parse_document
@@ -91,12 +90,8 @@ def _read(files: Iterable[Path]) -> Iterator[tuple[Path, PendingRecord]]:
 
 
 def _folder(ctx: Context, project: Project) -> Path:
-    return ctx.home.data / "pending" / _digest(project.main_root)
+    return ctx.home.data / "pending" / name_digest(project.main_root)
 
 
 def _file(ctx: Context, project: Project, record_id: str) -> Path:
-    return _folder(ctx, project) / f"{_digest(record_id)}.json"
-
-
-def _digest(name: str | Path) -> str:
-    return blake2b(os.fsencode(name), digest_size=8).hexdigest()
+    return _folder(ctx, project) / f"{name_digest(record_id)}.json"

@@ -1,6 +1,5 @@
 """What a person accepted or dismissed. It lies in the data folder, one file each, and holds no transcript text."""
 
-import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from hashlib import blake2b
@@ -11,6 +10,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from core.base.context import Context
+from core.base.digests import name_digest
 from core.base.errors import UserError
 from core.base.files import read_text, write_atomically
 from core.base.project import Project
@@ -49,7 +49,7 @@ def keep_decision(ctx: Context, project: Project, decision: Decision) -> None:
 
 
 def project_name(project: Project) -> str:
-    return blake2b(os.fsencode(project.main_root), digest_size=8).hexdigest()
+    return name_digest(project.main_root)
 
 
 def digests(words: Iterable[str]) -> frozenset[str]:
