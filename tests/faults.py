@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import PATHLORE, require_program
+from tests.support import PATHLORE, assert_no_crash, require_program
 
 MEMORY_CAP = 768 * 2**20
 
@@ -99,7 +99,7 @@ def _run(command, workspace, stdin):
     done = subprocess.run(
         list(map(str, command)), cwd=workspace.root, env=environment, input=stdin, capture_output=True, encoding="utf-8"
     )
-    assert "Traceback" not in done.stderr and "pathlore has a bug" not in done.stderr, done.stderr
+    assert_no_crash(done)
     return done
 
 

@@ -72,12 +72,16 @@ class Workspace:
         """Runs the real program, and checks its exit code."""
         command = [*(without_privileges() if unprivileged else ()), PATHLORE, *map(str, arguments)]
         done = subprocess.run(command, cwd=self.root, input=stdin, capture_output=True, encoding="utf-8")
-        assert "Traceback" not in done.stderr and "pathlore has a bug" not in done.stderr, done.stderr
+        assert_no_crash(done)
         assert done.returncode == code, done.stdout + done.stderr
         return done
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+
+def assert_no_crash(done):
+    assert "Traceback" not in done.stderr and "pathlore has a bug" not in done.stderr, done.stderr
 
 
 def require_program(name):

@@ -4,7 +4,6 @@ import click
 
 from core.cli.derive import json_option, wants_json
 from core.cli.draw import print_json
-from core.operations.declare import to_json
 
 
 @click.command()
@@ -30,4 +29,4 @@ def demo(ctx: click.Context, as_json: bool) -> None:
 
     seen = asyncio.run(tell(Path(tempfile.mkdtemp(prefix="pathlore-demo-")).resolve(), say))
     if wants_json(ctx):
-        print_json(to_json(seen))
+        print_json(seen)
